@@ -103,3 +103,26 @@ def test_a_bad_pattern_is_named_by_its_number():
 def test_masking_keeps_the_line_count(parts):
     text = "".join(parts)
     assert Masker(patterns=["(?s)<.*>"]).mask(text).count("\n") == text.count("\n")
+
+
+@pytest.mark.parametrize(
+    ("kind", "start"),
+    [
+        ("GitHub token", "gh" + "s_"),
+        ("GitHub token", "github" + "_pat_"),
+        ("GitLab token", "gl" + "pat-"),
+        ("API key", "sk" + "-proj-"),
+        ("API key", "sk" + "-"),
+        ("Qoder token", "pt" + "-"),
+        ("Alibaba Cloud access key", "LT" + "AI"),
+        ("Google API key", "AI" + "za"),
+        ("Slack token", "xo" + "xb-"),
+        ("Stripe key", "sk" + "_live_"),
+        ("npm token", "np" + "m_"),
+        ("PyPI token", "pypi" + "-AgE"),
+        ("Hugging Face token", "hf" + "_"),
+    ],
+)
+def test_each_well_known_token_is_found_by_its_shape_alone(kind, start):
+    (secret,) = find_secrets(f"echo {start}q7Rk2Vx9LmB4tZc8Hn3WdY6sPj5GfA1uEo0i")
+    assert (secret.kind, secret.certain) == (kind, True)

@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import shlex
 import subprocess
 import sys
@@ -318,3 +319,14 @@ def test_a_terminal_gets_colour_unless_no_color_is_set(world, env, coloured):
     assert (b"\x1b[" in os.read(screen, 4096)) == coloured
     os.close(screen)
     os.close(terminal)
+
+
+@pytest.mark.parametrize("path", ["../outside.yaml", "{folder}/outside.yaml"])
+def test_a_stamp_cannot_make_envbot_read_a_file_outside_the_repository(world, path):
+    world.apply(described(build="a"))
+    (world.file.parent / ".git").mkdir()
+    (world.folder / "outside.yaml").write_text(world.text(described(build="a")))
+    stamp = world.cloud.named("build")["metadata"]["agents.envbot"]
+    stamp = re.sub(r'"file":"[^"]*"', f'"file":"{path.format(folder=world.folder)}"', stamp)
+    world.cloud.edit("build", {"metadata": {"agents.envbot": stamp}})
+    assert world.plan().actions == {"build": "none"}

@@ -70,3 +70,13 @@ def test_a_stop_reports_what_was_done_and_the_next_run_converges(world, stop):
         )
     world.apply(environments)
     assert sorted(each["name"] for each in world.cloud.active()) == sorted(environments)
+
+
+def test_a_reply_without_our_tags_is_a_failure(world):
+    world.apply(described(build="a"))
+    world.declare(described(build="b"))
+    untagged = world.cloud.named("build") | {"description": "b", "metadata": {}}
+    world.cloud.intercept = once(is_post, Response(200, untagged))
+    (result,) = world.cli("apply", "--yes", "--format", "json").json["environments"]
+    assert result["outcome"] == "failed"
+    assert "`metadata.agents.envbot`" in result["note"]

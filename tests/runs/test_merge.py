@@ -182,3 +182,22 @@ def test_what_a_superseded_merge_agreed_to_still_counts(world):
     world.github.merge(first, "squash")
     assert world.merge(second).status == 0
     assert world.live() == {"build": "b", "middle": "a", "test": "b"}
+
+
+def test_a_review_that_was_applied_gives_no_more_consent(world):
+    world.edit("build", "hotfix")
+    world.merge(world.reviewed(change(build="b")))
+    later = world.reviewed(change(build="c"))
+    world.edit("build", "hotfix")
+    assert (world.merge(later).status, world.live()["build"]) == (1, "hotfix")
+
+
+def test_an_environment_that_someone_else_stamps_during_the_run_is_not_written(world):
+    stamp = world.cloud.named("build")["metadata"]["agents.envbot"]
+    restamped = {"metadata": {"agents.envbot": stamp.replace('"build"', '"other"')}}
+    world.cloud.intercept = once(
+        lambda request: "/environments/" in request.path,
+        lambda: world.cloud.edit("build", restamped) and None,
+    )
+    result = world.push(change(build="b"))
+    assert (column(result, "outcome")["build"], world.cloud.writes) == ("failed", [])

@@ -223,3 +223,20 @@ def test_without_a_checkout_an_unchanged_file_is_downloaded_once(world):
     world.github.requests.clear()
     assert world.review(number, env={"GITHUB_WORKSPACE": str(world.folder / "empty")}).status == 0
     assert sum("/git/blobs/" in request.path for request in world.github.requests) == 1
+
+
+def test_annotations_are_masked(world):
+    number = world.open({"build": {"provider": "internal-42"}})
+    log = world.review(number, mask=r"internal-\d+").log
+    (annotation,) = [line for line in log.splitlines() if line.startswith("::error ")]
+    assert "`***`" in annotation
+    assert "internal-42" not in log
+
+
+def test_the_run_of_an_outdated_commit_does_not_comment(world):
+    number = world.open(described(build="first"))
+    outdated = world.github.pull_request_event(number)
+    world.github.commit("change-1", world.files(described(build="second")))
+    world.review(number)
+    current = world.comment(number)
+    assert (world.run(outdated).status, world.comment(number)) == (0, current)

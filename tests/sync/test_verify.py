@@ -1,0 +1,10 @@
+from envbot.declaration.sync_omissions import LAYOUT
+from envbot.declaration.sync_trial import checked, fields_of
+from tests.sync.helpers import CONTEXT, FILE, HEAD, load
+
+
+def test_a_valid_file_that_declares_other_fields_than_expected_is_refused():
+    wanted, other = (HEAD + f"environments: {{build: {{description: {x}}}}}\n" for x in "ab")
+    expected = fields_of(load({FILE: wanted}).entries)
+    assert checked(FILE, wanted.encode(), expected, CONTEXT) == wanted.encode()
+    assert checked(FILE, other.encode(), expected, CONTEXT) == LAYOUT
