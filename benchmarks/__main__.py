@@ -18,8 +18,8 @@ from envbot.core.normalize import to_spec
 from envbot.core.secrets import Masker
 from envbot.core.stamp import tags_for
 from envbot.providers import TRAITS
-from envbot.report.fields import field_lines
-from envbot.sandbox.qoder import QoderStandIn
+from envbot.report.diffs import field_lines
+from envbot.standins.qoder import QoderStandIn
 
 LATENCY = 0.05
 REPEATS = 5

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from envbot.cli import main, parser
-from envbot.commands.settings import INPUTS, OUTPUTS
+from envbot.cli.main import main, parser
+from envbot.pipeline.settings import INPUTS, OUTPUTS
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])

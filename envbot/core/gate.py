@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
 
-from envbot.core.plan import Action, Item, Origin, Outcome
+from envbot.core.plan import Action, EnvironmentPlan, Origin, Outcome
 from envbot.core.stamp import fingerprint
 
 
@@ -14,7 +14,7 @@ class Consent:
     seen: Collection[str] = frozenset()  # fingerprints that a review or a prompt showed
 
 
-def needs_witness(item: Item) -> bool:
+def needs_review(item: EnvironmentPlan) -> bool:
     """Whether writing it loses something that only the live environment knows."""
     if item.live is None or not item.writes or item.disposal == "keep":
         return False
@@ -23,19 +23,19 @@ def needs_witness(item: Item) -> bool:
     return self_hosted or loses_config or item.edited_outside
 
 
-def witnessed(items: Sequence[Item]) -> frozenset[str]:
+def fingerprints_shown(items: Sequence[EnvironmentPlan]) -> frozenset[str]:
     """What a person who was shown these items agreed to lose; not an edit shown as staying."""
     going = (item for item in items if item.outcome is not Outcome.LEFT_ALONE)
-    return frozenset(fingerprint(i.provider, i.live) for i in going if i.live and needs_witness(i))
+    return frozenset(fingerprint(i.provider, i.live) for i in going if i.live and needs_review(i))
 
 
-def judge(item: Item, consent: Consent) -> Item:
+def judge(item: EnvironmentPlan, consent: Consent) -> EnvironmentPlan:
     """The item as it is if it may go ahead, else left alone or held."""
-    if item.outcome or not needs_witness(item):
+    if item.outcome or not needs_review(item):
         return item
     if consent.merge and not consent.overwrite and _only_drift(item):
         return replace(item, outcome=Outcome.LEFT_ALONE)
-    if consent.overwrite or all(each in consent.seen for each in witnessed([item])):
+    if consent.overwrite or all(each in consent.seen for each in fingerprints_shown([item])):
         return item
     if item.action is Action.REMOVE:
         note = (
@@ -49,10 +49,12 @@ def judge(item: Item, consent: Consent) -> Item:
     return replace(item, outcome=Outcome.HELD, note=note)
 
 
-def hold_unconfirmed(items: Sequence[Item], confirmed: Sequence[Item]) -> list[Item]:
+def hold_unconfirmed(
+    items: Sequence[EnvironmentPlan], confirmed: Sequence[EnvironmentPlan]
+) -> list[EnvironmentPlan]:
     """A prompt confirms the plan that it showed, and no write that has come up since."""
 
-    def step(item: Item) -> Hashable:
+    def step(item: EnvironmentPlan) -> Hashable:
         return item.provider, item.name, item.action, item.changes
 
     steps = set(map(step, confirmed))
@@ -65,7 +67,7 @@ def hold_unconfirmed(items: Sequence[Item], confirmed: Sequence[Item]) -> list[I
     ]
 
 
-def limit_removals(items: Sequence[Item], most: int) -> list[Item]:
+def limit_removals(items: Sequence[EnvironmentPlan], most: int) -> list[EnvironmentPlan]:
     count = sum(item.action is Action.REMOVE for item in items)
     if count <= most:
         return list(items)
@@ -76,7 +78,7 @@ def limit_removals(items: Sequence[Item], most: int) -> list[Item]:
     )
 
 
-def hold_removals(items: Sequence[Item], note: str) -> list[Item]:
+def hold_removals(items: Sequence[EnvironmentPlan], note: str) -> list[EnvironmentPlan]:
     return [
         replace(item, outcome=Outcome.HELD, note=note)
         if item.action is Action.REMOVE and not item.outcome
@@ -85,6 +87,6 @@ def hold_removals(items: Sequence[Item], note: str) -> list[Item]:
     ]
 
 
-def _only_drift(item: Item) -> bool:
+def _only_drift(item: EnvironmentPlan) -> bool:
     origins = {change.origin for change in item.changes}
     return item.action is not Action.REMOVE and origins == {Origin.DRIFT}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from envbot.core.model import PROJECT_TAG, RESOURCE_TAG, Entry, Live
 from envbot.core.ownership import Repository, foreign_owner, is_untagged
-from envbot.core.stamp import place, read_stamp
+from envbot.core.stamp import read_stamp, stamped_location
 
 
 class Inventory:
@@ -35,14 +35,18 @@ class Inventory:
 
     def crossed(self, entries: Sequence[Entry]) -> set[tuple[str, str]]:
         """The places of entries that match one environment, one by name and one by key."""
-        places = {place(entry) for entry in entries}
+        places = {stamped_location(entry) for entry in entries}
         crossed = set()
         for entry in entries:
             for live in self.named(entry.name):
                 stamp = read_stamp(live)
-                stamped = (stamp.file, stamp.key) if stamp else place(entry)
-                if stamped != place(entry) and stamped in places and self.owns(live, entry):
-                    crossed |= {stamped, place(entry)}
+                stamped = (stamp.file, stamp.key) if stamp else stamped_location(entry)
+                if (
+                    stamped != stamped_location(entry)
+                    and stamped in places
+                    and self.owns(live, entry)
+                ):
+                    crossed |= {stamped, stamped_location(entry)}
         return crossed
 
     def recorded_for(self, entry: Entry, base: Entry | None) -> list[Live]:
@@ -52,7 +56,7 @@ class Inventory:
         for source in sources:
             by_name = self._by_record.get(source.name, [])
             # File and key alone would also match what another deploy branch declares there.
-            by_key = self._by_record.get(place(source), [])
+            by_key = self._by_record.get(stamped_location(source), [])
             for lives in by_name, [x for x in by_key if x.tags.get(PROJECT_TAG) in projects]:
                 ours = [x for x in lives if x.id in self._unclaimed and self.owns(x, entry, base)]
                 if ours:

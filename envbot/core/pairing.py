@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from envbot.core.diff import creation_changes, declared_changes
 from envbot.core.model import Entry
-from envbot.core.plan import Action, Disposal, Item
+from envbot.core.plan import Action, Disposal, EnvironmentPlan
 from envbot.core.problems import Problem
 
 
@@ -54,7 +54,7 @@ def takeovers(pairing: Pairing) -> Iterator[tuple[Entry, Problem]]:
             yield entry, problem
 
 
-def offline_plan(pairing: Pairing, on_remove: Disposal) -> list[Item]:
+def offline_plan(pairing: Pairing, on_remove: Disposal) -> list[EnvironmentPlan]:
     """The base against the head, for a review that may not read live state."""
     items = []
     for entry, base in pairing.declared:
@@ -65,9 +65,11 @@ def offline_plan(pairing: Pairing, on_remove: Disposal) -> list[Item]:
             action = Action.UPDATE if changes else Action.NONE
         else:
             action, changes = Action.CREATE, creation_changes(entry.spec, None)
-        items.append(Item(action, entry.provider, entry.name, entry, base, changes=changes or ()))
+        items.append(
+            EnvironmentPlan(action, entry.provider, entry.name, entry, base, changes=changes or ())
+        )
     return items + [
-        Item(Action.REMOVE, base.provider, base.name, base=base, disposal=on_remove)
+        EnvironmentPlan(Action.REMOVE, base.provider, base.name, base=base, disposal=on_remove)
         for base in pairing.deleted
         if base.managed
     ]

@@ -63,7 +63,7 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Item:
+class EnvironmentPlan:
     """The plan for one environment on one provider."""
 
     action: Action
@@ -113,7 +113,7 @@ class Report:
 
     kind: Kind
     problems: tuple[Problem, ...] = ()
-    items: tuple[Item, ...] = ()
+    items: tuple[EnvironmentPlan, ...] = ()
     files: tuple[str, ...] = ()  # the declarations read; for `sync`, those changed
     risks: tuple[str, ...] = ()  # beyond those that the items show; names in backticks
     omissions: tuple[Omission, ...] = ()

@@ -8,8 +8,8 @@ from envbot.core.matching import Inventory
 from envbot.core.model import PROJECT_TAG, Entry, Live
 from envbot.core.ownership import Repository, foreign_owner, is_untagged
 from envbot.core.pairing import Pairing
-from envbot.core.plan import Action, Disposal, Item
-from envbot.core.stamp import place, read_stamp, tags_for
+from envbot.core.plan import Action, Disposal, EnvironmentPlan
+from envbot.core.stamp import read_stamp, stamped_location, tags_for
 from envbot.core.traits import Traits
 
 _RENAME_HINT = (
@@ -30,7 +30,7 @@ class Planner:
     on_remove: Disposal = "archive"
     prune: bool = False
 
-    def plan(self, pairing: Pairing, lives: Sequence[Live]) -> list[Item]:
+    def plan(self, pairing: Pairing, lives: Sequence[Live]) -> list[EnvironmentPlan]:
         """External ids in `pairing` are expanded, and `lives` holds no archived environment."""
         inventory = Inventory(lives, self.repository)
         by_id = {live.id: live for live in lives}
@@ -42,8 +42,8 @@ class Planner:
             inventory.claim(inventory.named(entry.name))
         crossed = inventory.crossed([entry for entry in entries if entry.managed])
         items = [
-            Item(Action.BLOCKED, entry.provider, entry.name, entry, base, note=_CROSSED)
-            if place(entry) in crossed
+            EnvironmentPlan(Action.BLOCKED, entry.provider, entry.name, entry, base, note=_CROSSED)
+            if stamped_location(entry) in crossed
             else self._declared(entry, base, inventory, external)
             for entry, base in pairing.declared
         ]
@@ -56,7 +56,7 @@ class Planner:
         ]
         return items + [self._spared(item) for item in leaving]
 
-    def compare(self, item: Item, live: Live) -> Item:
+    def compare(self, item: EnvironmentPlan, live: Live) -> EnvironmentPlan:
         """Plans one environment against its live state; an apply repeats this before a write."""
         item = replace(item, live=live, changes=(), restamp=False)
         base = item.base.spec if item.base else None
@@ -77,8 +77,8 @@ class Planner:
 
     def _declared(
         self, entry: Entry, base: Entry | None, inventory: Inventory, external: set[str | None]
-    ) -> Item:
-        item = Item(Action.BLOCKED, entry.provider, entry.name, entry, base)
+    ) -> EnvironmentPlan:
+        item = EnvironmentPlan(Action.BLOCKED, entry.provider, entry.name, entry, base)
         if entry.forwarded:
             note = f"A forwarded agent uses it, so it lives behind another {self.traits.title} API."
             return replace(item, action=Action.SKIPPED, note=note)
@@ -118,7 +118,7 @@ class Planner:
 
     def _deleted(
         self, deleted: Sequence[Entry], inventory: Inventory, created_in: set[str]
-    ) -> Iterator[Item]:
+    ) -> Iterator[EnvironmentPlan]:
         for base in deleted:
             if not base.managed:
                 continue
@@ -127,7 +127,7 @@ class Planner:
                 note = _RENAME_HINT if base.file in created_in else ""
                 yield self._removal(live, base, note)
 
-    def _orphans(self, inventory: Inventory, created_in: set[str]) -> Iterator[Item]:
+    def _orphans(self, inventory: Inventory, created_in: set[str]) -> Iterator[EnvironmentPlan]:
         repository = self.repository
         for live in inventory.unclaimed:
             stamp = read_stamp(live)
@@ -148,9 +148,11 @@ class Planner:
             else:
                 note = f"`{stamp.file}` no longer declares it. Declare it, or apply with `prune`."
                 note = f"{note} {hint}".strip()
-                yield Item(Action.ORPHAN, self.traits.name, live.spec.name, live=live, note=note)
+                yield EnvironmentPlan(
+                    Action.ORPHAN, self.traits.name, live.spec.name, live=live, note=note
+                )
 
-    def _removal(self, live: Live, base: Entry | None, note: str) -> Item:
+    def _removal(self, live: Live, base: Entry | None, note: str) -> EnvironmentPlan:
         disposal = self.on_remove
         if disposal == "archive" and not self.traits.archive:
             disposal = "keep"
@@ -161,7 +163,7 @@ class Planner:
         if disposal == "delete" and live.unmanaged:
             names = ", ".join(f"`config.{'.'.join(keys)}`" for keys in live.unmanaged)
             note = f"Config that was set by hand goes with it: {names}. {note}".strip()
-        item = Item(
+        item = EnvironmentPlan(
             Action.REMOVE,
             self.traits.name,
             live.spec.name,
@@ -172,8 +174,8 @@ class Planner:
         )
         return self.compare(item, live)
 
-    def _spared(self, item: Item) -> Item:
+    def _spared(self, item: EnvironmentPlan) -> EnvironmentPlan:
         if file := item.live and self.repository.referrer(item.provider, item.live):
             note = f"It stays, because `{file}` still refers to it."
-            return Item(Action.NONE, item.provider, item.name, base=item.base, note=note)
+            return EnvironmentPlan(Action.NONE, item.provider, item.name, base=item.base, note=note)
         return item

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from envbot.core.model import ALLOW_MCP_SERVERS, ALLOW_PACKAGE_MANAGERS, HOSTS, NETWORK, Value
-from envbot.core.plan import Action, Item, Outcome, Report
+from envbot.core.plan import Action, EnvironmentPlan, Outcome, Report
 
 _ACTORS = {
     "review": "Merging",
@@ -35,31 +35,31 @@ def risks(report: Report) -> list[str]:
     return found
 
 
-def title(item: Item, with_provider: bool) -> str:
+def title(item: EnvironmentPlan, with_provider: bool) -> str:
     return f"`{item.name}` on {item.provider}" if with_provider else f"`{item.name}`"
 
 
-def listed(words: Sequence[str]) -> str:
+def join_with_and(words: Sequence[str]) -> str:
     """`a, b and c`; a long list ends in a count."""
     if len(words) > _MOST_LISTED:
         words = [*words[: _MOST_LISTED - 1], f"{len(words) - _MOST_LISTED + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def _takes_effect(item: Item, report: Report) -> bool:
+def _takes_effect(item: EnvironmentPlan, report: Report) -> bool:
     if report.kind == "apply" and item.outcome is not Outcome.APPLIED:
         return False
     changing = item.action in (Action.UPDATE, Action.ADOPT, Action.REMOVE)
     return changing and report.kind in _ACTORS and item.outcome is not Outcome.LEFT_ALONE
 
 
-def _removal(item: Item, name: str) -> Iterator[str]:
+def _removal(item: EnvironmentPlan, name: str) -> Iterator[str]:
     if item.action is Action.REMOVE:
         edited = " (it has live edits)" if item.edited_outside else ""
         yield _REMOVALS[item.disposal or "archive"].format(name) + edited
 
 
-def _revert(item: Item, name: str) -> Iterator[str]:
+def _revert(item: EnvironmentPlan, name: str) -> Iterator[str]:
     if item.action is Action.ADOPT and item.changes:
         yield f"adopts {name} and overwrites settings that were made by hand"
     elif item.action is Action.ADOPT and item.live and item.live.spec.type == "self_hosted":
@@ -68,12 +68,12 @@ def _revert(item: Item, name: str) -> Iterator[str]:
         yield f"reverts a live edit to {name}"
 
 
-def _widening(item: Item, name: str) -> Iterator[str]:
+def _widening(item: EnvironmentPlan, name: str) -> Iterator[str]:
     if item.action is not Action.REMOVE:
         yield from _wider({c.path: (c.before, c.after) for c in item.changes}, name)
 
 
-def _live_widening(item: Item, name: str) -> Iterator[str]:
+def _live_widening(item: EnvironmentPlan, name: str) -> Iterator[str]:
     yield from _wider({c.path: (c.after, c.before) for c in item.changes if c.edited_outside}, name)
 
 
@@ -89,4 +89,4 @@ def _wider(moves: dict[str, tuple[Value, Value]], name: str) -> Iterator[str]:
     reach = [what for flag, what in _FLAGS.items() if flag in moves and moves[flag][1]]
     reach += [f"every host matching `{host}`" if "*" in host else f"`{host}`" for host in hosts]
     if reach:
-        yield f"lets {name} reach {listed(reach)}"
+        yield f"lets {name} reach {join_with_and(reach)}"

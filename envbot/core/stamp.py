@@ -50,10 +50,10 @@ class Stamp:
         return _hash(path, value) in self.hashes
 
     def names(self, entry: Entry) -> bool:
-        return (self.file, self.key) == place(entry)
+        return (self.file, self.key) == stamped_location(entry)
 
 
-def place(entry: Entry) -> tuple[str, str]:
+def stamped_location(entry: Entry) -> tuple[str, str]:
     """The file and the key, as a stamp records them."""
     key = entry.key
     return entry.file, key if len(key) <= _LONGEST_KEY else digest(key, 16)
@@ -89,7 +89,7 @@ def tags_for(entry: Entry, repository: str | None, live: Live | None = None) -> 
     """The three tags that an apply writes. A run without a repository id keeps the live one."""
     if repository is None and live and (old := read_stamp(live)):
         repository = old.repository
-    file, key = place(entry)
+    file, key = stamped_location(entry)
     fields = entry.spec.fields.items()
     stamp = {
         "v": VERSION,

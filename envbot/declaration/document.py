@@ -6,15 +6,15 @@ from typing import Any
 
 from envbot.core.model import Entry
 from envbot.core.problems import Problem
+from envbot.core.quoting import Keys
 from envbot.core.traits import Traits
-from envbot.declaration.positions import Positions
-from envbot.declaration.wording import Keys
+from envbot.yamlfile.positions import Positions
 
 Finding = tuple[Keys, Problem]  # a problem that knows its place, but not yet its line
 
 
 @dataclass(frozen=True)
-class Context:
+class LoadOptions:
     """What a run knows beyond the files."""
 
     traits: Mapping[str, Traits]
@@ -40,9 +40,9 @@ class Document:
         """The line of a key or list item, else of the nearest one around it."""
         return self.positions.line(keys)
 
-    def place(self, key: str) -> tuple[str, ...]:
+    def entry_keys_path(self, key: str) -> tuple[str, ...]:
         """The keys that lead to an entry."""
-        return place(self.single, key)
+        return entry_keys_path(self.single, key)
 
     def locate(self, finding: Finding) -> Problem:
         keys, problem = finding
@@ -50,7 +50,7 @@ class Document:
         return replace(problem, file=self.file, line=self.line(*keys), subject=subject)
 
 
-def place(single: bool, key: str) -> tuple[str, ...]:
+def entry_keys_path(single: bool, key: str) -> tuple[str, ...]:
     return () if single else ("environments", key)
 
 

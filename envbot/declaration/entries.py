@@ -6,18 +6,23 @@ from typing import Any
 from envbot.core.model import Entry
 from envbot.core.normalize import to_spec
 from envbot.core.problems import Problem
-from envbot.declaration.document import Context, Document, Finding, at, place, section
-from envbot.declaration.references import check_variables, forwarded
-from envbot.declaration.rules import check_rules
-from envbot.declaration.shape import FLAGS
-from envbot.declaration.slips import check_slips
-from envbot.declaration.wording import Keys, listed, quoted
+from envbot.core.quoting import Keys, join_quoted, quoted
+from envbot.declaration.checks.limits import check_rules
+from envbot.declaration.checks.references import check_variables, forwarded
+from envbot.declaration.checks.shape import FLAGS
+from envbot.declaration.checks.values import check_slips
+from envbot.declaration.document import Document, Finding, LoadOptions, at, entry_keys_path, section
 
 _FIELDS = ("name", "description", "scope", "config", "metadata")
 
 
 def build_entries(
-    file: str, data: dict[str, Any], single: bool, project: str, faulty: set[Keys], context: Context
+    file: str,
+    data: dict[str, Any],
+    single: bool,
+    project: str,
+    faulty: set[Keys],
+    context: LoadOptions,
 ) -> tuple[tuple[Entry, ...], list[Finding]]:
     """`data` lacks the `faulty` values. The findings say which entries found no provider."""
     entries = []
@@ -26,7 +31,7 @@ def build_entries(
     doubtful = any(keys[0] in ("providers", "defaults") and len(keys) < 3 for keys in faulty)
     for key, body in _bodies(data, single).items():
         keys, names = _targets(data, key, single, context)
-        if (*place(single, key), "provider") in faulty:
+        if (*entry_keys_path(single, key), "provider") in faulty:
             continue
         if problem := _unusable(names, {} if single else section(data, "providers"), context):
             if not doubtful:
@@ -42,7 +47,7 @@ def build_entries(
 def check_entries(document: Document, data: dict[str, Any]) -> Iterator[Finding]:
     bodies = _bodies(data, document.single)
     for entry in document.entries:
-        traits, keys = document.traits[entry.provider], document.place(entry.key)
+        traits, keys = document.traits[entry.provider], document.entry_keys_path(entry.key)
         if entry.managed:
             for below, problem in check_rules(entry, bodies[entry.key], traits):
                 yield (*keys, *below), problem
@@ -61,7 +66,7 @@ def check_entries(document: Document, data: dict[str, Any]) -> Iterator[Finding]
 
 
 def provider_blocks(
-    data: dict[str, Any], entries: Iterable[Entry], context: Context
+    data: dict[str, Any], entries: Iterable[Entry], context: LoadOptions
 ) -> dict[str, dict[str, str]]:
     """The default provider counts even without an entry, or losing the last would drop it."""
     written = section(data, "providers")
@@ -88,7 +93,7 @@ def _body(key: str, entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def _targets(
-    data: dict[str, Any], key: str, single: bool, context: Context
+    data: dict[str, Any], key: str, single: bool, context: LoadOptions
 ) -> tuple[Keys, list[str]]:
     """Where the choice of providers is made, and what it is."""
     if single:
@@ -99,22 +104,24 @@ def _targets(
     return keys, _default_providers(data, context)
 
 
-def _default_providers(data: dict[str, Any], context: Context) -> list[str]:
+def _default_providers(data: dict[str, Any], context: LoadOptions) -> list[str]:
     if (default := at(data, "defaults", "provider")) not in (None, "all"):
         return [default]
     return list(section(data, "providers")) or ([context.provider] if context.provider else [])
 
 
-def _unusable(names: list[str], blocks: dict[str, Any], context: Context) -> Problem | None:
+def _unusable(names: list[str], blocks: dict[str, Any], context: LoadOptions) -> Problem | None:
     if not names:
         message = "The file does not say which provider its environments are for."
         remedy = "Add a `providers` section, set `defaults.provider`, or pass `--provider`."
         return Problem("no-provider", message, remedy)
     for name in names:
         if name not in context.traits:
-            remedy = f"Use one of {listed(context.traits)}."
+            remedy = f"Use one of {join_quoted(context.traits)}."
             return Problem("unknown-provider", f"There is no provider {quoted(name)}.", remedy)
         if blocks and name not in blocks:
             message = f"{quoted(name)} is not listed under `providers`."
-            return Problem("unknown-provider", message, f"Add it there, or use {listed(blocks)}.")
+            return Problem(
+                "unknown-provider", message, f"Add it there, or use {join_quoted(blocks)}."
+            )
     return None

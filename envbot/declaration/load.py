@@ -7,13 +7,11 @@ from itertools import islice
 
 from envbot.core.model import Entry
 from envbot.core.problems import EnvbotError, Problem
-from envbot.declaration.document import Context, Document
-from envbot.declaration.parse import MAX_PROBLEMS, Parsed, examine, parse
-from envbot.declaration.paths import covers, folders
-from envbot.declaration.tree import Tree
-from envbot.declaration.wording import quoted
-
-__all__ = ["Context", "Declarations", "Document", "covers", "folders", "load", "parse"]
+from envbot.core.quoting import quoted
+from envbot.declaration.document import Document, LoadOptions
+from envbot.declaration.parse import MAX_PROBLEMS, Parsed, examine
+from envbot.source.paths import covers, folders
+from envbot.source.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -27,7 +25,7 @@ class Declarations:
     readable: tuple[Document, ...] = ()  # `documents` and the sound parts of `broken`, to check
 
 
-def load(tree: Tree, paths: Sequence[str], context: Context) -> Declarations:
+def load(tree: Tree, paths: Sequence[str], context: LoadOptions) -> Declarations:
     selected: dict[str, list[str]] = {}
     named: dict[str, bytes] = {}
     results: dict[str, Parsed | None] = {}
@@ -63,7 +61,7 @@ def load(tree: Tree, paths: Sequence[str], context: Context) -> Declarations:
     return _collect(dict(sorted(results.items())), tuple(unmatched))
 
 
-def _examine(tree: Tree, file: str, named: bytes | None, context: Context) -> Parsed | None:
+def _examine(tree: Tree, file: str, named: bytes | None, context: LoadOptions) -> Parsed | None:
     try:
         raw = tree.read(file) if named is None else named
     except EnvbotError as error:
@@ -107,4 +105,4 @@ def _twins(documents: Iterable[Document]) -> Iterator[Problem]:
                     f"{by}{quoted(other.file)}."
                 )
                 problem = Problem("duplicate-name", message, "Give one of them another `name`.")
-                yield document.locate(((*document.place(entry.key), "name"), problem))
+                yield document.locate(((*document.entry_keys_path(entry.key), "name"), problem))

@@ -7,14 +7,14 @@ from itertools import chain
 from typing import Any
 
 from envbot.core.problems import EnvbotError, Problem, has_errors
-from envbot.declaration.document import Context, Document, Finding, section
+from envbot.core.quoting import Keys
+from envbot.declaration.checks.references import check_references, check_variables
+from envbot.declaration.checks.shape import check_shape
+from envbot.declaration.detect import kind_of, looks_declared, worth_reading
+from envbot.declaration.document import Document, Finding, LoadOptions, section
 from envbot.declaration.entries import build_entries, check_entries, provider_blocks
-from envbot.declaration.kinds import kind_of, looks_declared, worth_reading
-from envbot.declaration.positions import Positions
-from envbot.declaration.reader import read
-from envbot.declaration.references import check_references, check_variables
-from envbot.declaration.shape import check_shape
-from envbot.declaration.wording import Keys
+from envbot.yamlfile.positions import Positions
+from envbot.yamlfile.read import read
 
 MAX_PROBLEMS = 1_000
 
@@ -26,14 +26,14 @@ class Parsed:
     sound: bool = False
 
 
-def parse(file: str, raw: bytes, context: Context) -> tuple[Document | None, list[Problem]]:
+def parse(file: str, raw: bytes, context: LoadOptions) -> tuple[Document | None, list[Problem]]:
     """For a file that has to be a declaration. There is a document if its shape is sound."""
     parsed = examine(file, raw, context, named=True)
     assert parsed is not None
     return parsed.document if parsed.sound else None, parsed.problems
 
 
-def examine(file: str, raw: bytes, context: Context, named: bool) -> Parsed | None:
+def examine(file: str, raw: bytes, context: LoadOptions, named: bool) -> Parsed | None:
     """None for YAML of another kind, unless the file was `named` as a path."""
     if not named and not worth_reading(raw):
         return None
@@ -50,7 +50,7 @@ def examine(file: str, raw: bytes, context: Context, named: bool) -> Parsed | No
     return Parsed([problem]) if named else None
 
 
-def _check(document: Document, context: Context) -> Parsed:
+def _check(document: Document, context: LoadOptions) -> Parsed:
     single = document.single
     shape, complete = _capped(check_shape(document.data, single))
     if not complete:
@@ -84,7 +84,7 @@ def _check_sections(document: Document, faulty: set[Keys]) -> Iterator[Finding]:
         yield from check_references(document.data)
 
 
-def _project(document: Document, data: dict[str, Any], context: Context) -> str:
+def _project(document: Document, data: dict[str, Any], context: LoadOptions) -> str:
     folder = posixpath.basename(posixpath.dirname(document.file))
     own = None if document.single else data.get("project") or folder
     return context.project or own or context.repository

@@ -47,21 +47,21 @@ class Api:
         """The token's login. `GET /user` refuses the tokens of workflows and apps."""
 
         def ask() -> str:
-            with calling("say whose token this is", "contents: read"):
+            with github_errors("say whose token this is", "contents: read"):
                 _, reply = self.client.requester.graphql_query("query { viewer { login } }", {})
                 return str(reply["data"]["viewer"]["login"])
 
         try:
-            return persist(ask)
+            return retry_write(ask)
         except GitHubError as error:
             if error.again_in is not None:
                 raise  # a wrong guess would double the comment
             return "github-actions[bot]"
 
 
-def connect(event: Event, token: str) -> Api:
+def open_api(event: Event, token: str) -> Api:
     """Sends nothing. Without a token, only a public repository can be read."""
-    with calling(f"connect at `{event.api_url}`", "contents: read"):
+    with github_errors(f"connect at `{event.api_url}`", "contents: read"):
         client = Github(
             auth=Auth.Token(token.strip()) if token.strip() else None,
             base_url=event.api_url,
@@ -90,7 +90,7 @@ def pause(seconds: float) -> None:
 
 
 @contextmanager
-def calling(purpose: str, permission: str) -> Iterator[None]:
+def github_errors(purpose: str, permission: str) -> Iterator[None]:
     """Goes around every use of PyGithub, whose lazy objects send when an attribute is read."""
     try:
         yield
@@ -107,7 +107,7 @@ def calling(purpose: str, permission: str) -> Iterator[None]:
         raise GitHubError(problem) from error
 
 
-def unless(statuses: tuple[int, ...], call: Callable[[], T]) -> T | None:
+def none_on_status(statuses: tuple[int, ...], call: Callable[[], T]) -> T | None:
     """None where GitHub answers with one of these statuses."""
     try:
         return call()
@@ -117,7 +117,7 @@ def unless(statuses: tuple[int, ...], call: Callable[[], T]) -> T | None:
         raise
 
 
-def persist(attempt: Callable[[], T]) -> T:
+def retry_write(attempt: Callable[[], T]) -> T:
     """Repeats a write. It may have happened all the same, so `attempt` looks before it creates."""
 
     def wait(state: tenacity.RetryCallState) -> float:

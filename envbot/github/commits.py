@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from github.GitTree import GitTree
 
 from envbot.core.problems import EnvbotError, Problem
-from envbot.github.api import Api, calling, unless
+from envbot.github.api import Api, github_errors, none_on_status
 
 Files = dict[str, tuple[str, str]]  # path: (mode, blob sha)
 
@@ -15,20 +15,20 @@ _READ = "contents: read"
 
 
 def default_branch(api: Api) -> str:
-    with calling("name the default branch", _READ):
+    with github_errors("name the default branch", _READ):
         if name := api.event.default_branch or api.repository.default_branch:
             return name
         raise ValueError("The reply is not a repository.")
 
 
 def tip(api: Api, branch: str) -> str:
-    with calling(f"read the branch `{branch}`", _READ):
+    with github_errors(f"read the branch `{branch}`", _READ):
         return api.repository.get_git_ref(f"heads/{branch}").object.sha
 
 
 def parent(api: Api, sha: str) -> str | None:
     """The first parent: the branch as it was before."""
-    with calling(f"read the commit `{sha[:7]}`", _READ):
+    with github_errors(f"read the commit `{sha[:7]}`", _READ):
         return next((each.sha for each in api.repository.get_git_commit(sha).parents), None)
 
 
@@ -38,8 +38,8 @@ def files(api: Api, sha: str, folders: Iterable[str]) -> Files | None:
     Of a repository too large for one reply, only those under `folders` and in the folders on the
     way there. A file's own path serves too, and costs less than its folder.
     """
-    with calling(f"list the files of `{sha[:7]}`", _READ):
-        tree = unless((404, 422), lambda: api.repository.get_git_tree(sha, recursive=True))
+    with github_errors(f"list the files of `{sha[:7]}`", _READ):
+        tree = none_on_status((404, 422), lambda: api.repository.get_git_tree(sha, recursive=True))
         if tree is None:
             return None
         root = PurePosixPath()
@@ -49,7 +49,7 @@ def files(api: Api, sha: str, folders: Iterable[str]) -> Files | None:
 
 
 def blob(api: Api, sha: str) -> bytes:
-    with calling(f"read the file with the hash `{sha[:7]}`", _READ):
+    with github_errors(f"read the file with the hash `{sha[:7]}`", _READ):
         return base64.b64decode(api.repository.get_git_blob(sha).content)
 
 

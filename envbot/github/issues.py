@@ -2,8 +2,8 @@
 
 from github.Issue import Issue
 
-from envbot.github import hidden
-from envbot.github.api import Api, calling, persist, unless
+from envbot.github import markers
+from envbot.github.api import Api, github_errors, none_on_status, retry_write
 
 _KIND = "drift"
 _WRITE = "issues: write"
@@ -12,7 +12,7 @@ _SWITCHED_OFF = (410,)
 
 def header(api: Api, key: str) -> str:
     """Everything that goes before the text."""
-    return hidden.marker(_KIND, key, api.event.run_url)
+    return markers.marker(_KIND, key, api.event.run_url)
 
 
 def put_issue(api: Api, key: str, title: str, text: str) -> str | None:
@@ -20,32 +20,32 @@ def put_issue(api: Api, key: str, title: str, text: str) -> str | None:
     body = header(api, key) + text
 
     def attempt() -> str:
-        with calling("write the drift issue", _WRITE):
+        with github_errors("write the drift issue", _WRITE):
             issue = _find(api, key)
             if issue is None:
                 return api.repository.create_issue(title, body).html_url
-            if issue.title != title or not hidden.same(issue.body, body):
+            if issue.title != title or not markers.same(issue.body, body):
                 issue.edit(title=title, body=body)
             return issue.html_url
 
-    return unless(_SWITCHED_OFF, lambda: persist(attempt))
+    return none_on_status(_SWITCHED_OFF, lambda: retry_write(attempt))
 
 
 def close_issue(api: Api, key: str, text: str) -> None:
     """`text` replaces the report, which no longer holds."""
 
     def attempt() -> None:
-        with calling("close the drift issue", _WRITE):
+        with github_errors("close the drift issue", _WRITE):
             if issue := _find(api, key):
                 issue.edit(body=header(api, key) + text, state="closed", state_reason="completed")
 
-    unless(_SWITCHED_OFF, lambda: persist(attempt))
+    none_on_status(_SWITCHED_OFF, lambda: retry_write(attempt))
 
 
 def _find(api: Api, key: str) -> Issue | None:
     # Filtering by creator spares a busy repository dozens of pages.
     for issue in api.repository.get_issues(state="open", creator=api.viewer):
-        if not hidden.read(issue.body, _KIND, key):
+        if not markers.read(issue.body, _KIND, key):
             continue
         is_pull = issue.html_url.split("/")[-2] == "pull"  # `.pull_request` would cost a request
         if not is_pull and issue.user and issue.user.login == api.viewer:

@@ -7,7 +7,7 @@ from functools import cache
 
 from github.PullRequest import PullRequest
 
-from envbot.github.api import Api, calling, poll, unless
+from envbot.github.api import Api, github_errors, none_on_status, poll
 from envbot.github.event import Event, PullEvent
 
 _READ = "pull-requests: read"
@@ -50,7 +50,7 @@ def comparison(api: Api, event: Event) -> Comparison:
     current = _current(pull, wanted)
     if merge:
         return Comparison(*merge, merged=True, current=current)
-    with calling("find the merge base", "contents: read"):
+    with github_errors("find the merge base", "contents: read"):
         base = wanted.base_ref if current else wanted.base_sha
         both = api.repository.compare(base, wanted.head_sha, comparison_commits_per_page=1)
         return Comparison(both.merge_base_commit.sha, wanted.head_sha, both.behind_by == 0, current)
@@ -66,32 +66,32 @@ def merged_pull(api: Api, sha: str, branch: str, patient: bool) -> MergedPull | 
 
     @cache
     def named() -> int | None:
-        with calling(f"read the commit `{sha[:7]}`", "contents: read"):
+        with github_errors(f"read the commit `{sha[:7]}`", "contents: read"):
             subject = api.repository.get_git_commit(sha).message.partition("\n")[0]
         numbers = _NUMBER.findall(subject)
         return int(numbers[-1]) if numbers else None
 
     def look() -> MergedPull | None:
-        with calling("find the merged pull request", _READ):
+        with github_errors("find the merged pull request", _READ):
             if found := next(
                 filter(None, map(accept, api.repository.get_commit(sha).get_pulls())), None
             ):
                 return found
             number = named()
-            return unless((404,), lambda: accept(_read(api, number))) if number else None
+            return none_on_status((404,), lambda: accept(_read(api, number))) if number else None
 
     return poll(look, attempts=6 if patient else 1)
 
 
 def _read(api: Api, number: int) -> PullRequest:
-    with calling(f"read pull request {number}", _READ):
+    with github_errors(f"read pull request {number}", _READ):
         pull = api.repository.get_pull(number)
         pull.complete()
         return pull
 
 
 def _current(pull: PullRequest, wanted: PullEvent) -> bool:
-    with calling(f"read pull request {wanted.number}", _READ):
+    with github_errors(f"read pull request {wanted.number}", _READ):
         return pull.head.sha == wanted.head_sha and pull.state == "open"
 
 
@@ -99,7 +99,7 @@ def _test_merge(api: Api, sha: str | None, wanted: PullEvent) -> tuple[str, str]
     """Its first parent and itself, if `sha` merges the event's head."""
     if not sha:
         return None
-    with calling("read the test merge", "contents: read"):
-        commit = unless((404, 422), lambda: api.repository.get_git_commit(sha))
+    with github_errors("read the test merge", "contents: read"):
+        commit = none_on_status((404, 422), lambda: api.repository.get_git_commit(sha))
         parents = [parent.sha for parent in commit.parents] if commit else []
     return (parents[0], sha) if parents[1:] == [wanted.head_sha] else None

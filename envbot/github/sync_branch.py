@@ -9,10 +9,10 @@ from github import GithubException, InputGitTreeElement
 from github.GitCommit import GitCommit
 from github.PullRequest import PullRequest
 
-from envbot.core.blobs import blob_id
 from envbot.core.problems import EnvbotError, Problem
-from envbot.github import commits, hidden
-from envbot.github.api import Api, calling, persist, unless
+from envbot.github import commits, markers
+from envbot.github.api import Api, github_errors, none_on_status, retry_write
+from envbot.source.tree import blob_id
 
 _KIND = "sync"
 _TRAILER = "Envbot-Tree"
@@ -28,10 +28,10 @@ def branch_name(key: str) -> str:
 
 def header(api: Api, key: str) -> str:
     """Everything that goes before the text."""
-    return hidden.marker(_KIND, key, api.event.run_url)
+    return markers.marker(_KIND, key, api.event.run_url)
 
 
-def propose(
+def open_or_update(
     api: Api,
     key: str,
     branch: str,
@@ -49,17 +49,17 @@ def propose(
     def attempt() -> str:
         pulls = _pulls(api, name, "all")
         _push(api, name, base_sha, wanted, title, pulls)
-        with calling("write the sync pull request", "pull-requests: write"):
+        with github_errors("write the sync pull request", "pull-requests: write"):
             pull = next((each for each in pulls if each.state == "open"), None)
             if pull is None:
                 return _open(api, name, branch, title, body)
             # One that a person opened from this branch keeps their words.
-            ours = hidden.read(pull.body, _KIND, key)
-            if ours and (pull.title != title or not hidden.same(pull.body, body)):
+            ours = markers.read(pull.body, _KIND, key)
+            if ours and (pull.title != title or not markers.same(pull.body, body)):
                 pull.edit(title=title, body=body)
             return pull.html_url
 
-    return persist(attempt)
+    return retry_write(attempt)
 
 
 def withdraw(api: Api, key: str) -> None:
@@ -67,18 +67,18 @@ def withdraw(api: Api, key: str) -> None:
 
     def attempt() -> None:
         for pull in _pulls(api, branch_name(key), "open"):
-            with calling("read the sync branch", "contents: read"):
+            with github_errors("read the sync branch", "contents: read"):
                 ours = _ours(api.repository.get_git_commit(pull.head.sha))
             if ours:
-                with calling("close the sync pull request", "pull-requests: write"):
+                with github_errors("close the sync pull request", "pull-requests: write"):
                     pull.edit(state="closed")
 
-    persist(attempt)
+    retry_write(attempt)
 
 
 def _pulls(api: Api, name: str, state: str) -> list[PullRequest]:
     owner = api.event.repository.partition("/")[0]
-    with calling("list the sync pull requests", "pull-requests: write"):
+    with github_errors("list the sync pull requests", "pull-requests: write"):
         return list(api.repository.get_pulls(state=state, head=f"{owner}:{name}"))
 
 
@@ -90,9 +90,9 @@ def _push(
     title: str,
     pulls: list[PullRequest],
 ) -> None:
-    with calling(f"write the branch `{name}`", "contents: write"):
+    with github_errors(f"write the branch `{name}`", "contents: write"):
         ref = api.repository.get_git_ref(f"heads/{name}")
-        old = unless((404,), lambda: ref.object.sha)
+        old = none_on_status((404,), lambda: ref.object.sha)
         if old is None:
             api.repository.create_git_ref(
                 f"refs/heads/{name}", _commit(api, base_sha, wanted, title)

@@ -17,7 +17,7 @@ DEFAULT_PROVIDER = Qoder.traits.name
 SINGLE_FILE_PROVIDER = Claude.traits.name
 
 
-def at_hand(env: Mapping[str, str]) -> str:
+def first_with_credential(env: Mapping[str, str]) -> str:
     """For a command with no declaration to go by: the first whose credential is set."""
     found = (n for n, each in PROVIDERS.items() if any(map(env.get, each.credential_variables)))
     return next(found, DEFAULT_PROVIDER)

@@ -35,7 +35,7 @@ class Client:
         self._reads = http.Pacer(self.traits.reads_per_second)
         self._writes = http.Pacer(self.traits.writes_per_second)
         try:
-            self._http = http.connect(account)
+            self._http = http.new_client(account)
         except (ImportError, OSError, ValueError, httpx.InvalidURL):
             raise ProviderError(
                 Problem(

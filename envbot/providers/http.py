@@ -29,7 +29,7 @@ def pause(seconds: float, stop: threading.Event | None) -> None:
     (stop or threading.Event()).wait(seconds)
 
 
-def connect(account: Account) -> httpx.Client:
+def new_client(account: Account) -> httpx.Client:
     return httpx.Client(
         headers={"accept": "application/json", "user-agent": f"envbot/{__version__}"}
         | dict(account.headers),

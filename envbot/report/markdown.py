@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from envbot.core.plan import Action, Item, Report
+from envbot.core.plan import Action, EnvironmentPlan, Report
 from envbot.core.secrets import Masker
 from envbot.core.traits import Traits
-from envbot.report import inert, wording
+from envbot.report import escape, wording
 from envbot.report.view import Row, View, build, columns
 
 _ICONS = {"error": "❌", "warning": "⚠️", "notice": "ℹ️"}
@@ -27,7 +27,9 @@ _Parts = dict[str, dict[int, str]]
 @dataclass(frozen=True)
 class Rendered:
     text: str
-    shown: tuple[Item, ...]  # whose whole diff is in the text; for an item without one, its row
+    shown: tuple[
+        EnvironmentPlan, ...
+    ]  # whose whole diff is in the text; for an item without one, its row
 
 
 def render(
@@ -96,7 +98,7 @@ def _parts(view: View, heads: list[str]) -> _Parts:
         "remark": enumerate(map(macros.bullet, view.remarks)),
         "diff": ((n, macros.diff(row, several, is_open(row))) for n, row in diffs),
     }
-    return {noun: {n: inert.defang(text) for n, text in each} for noun, each in pieces.items()}
+    return {noun: {n: escape.defang(text) for n, text in each} for noun, each in pieces.items()}
 
 
 def _fit(everything: _Parts, room: int, size: Callable[[str], int]) -> _Parts:
@@ -114,7 +116,7 @@ def _edited(row: Row) -> bool:
 
 
 def _footer(view: View, run_url: str) -> list[str]:
-    commit = [f"at {inert.code(view.commit)}"] if view.commit else []
+    commit = [f"at {escape.code(view.commit)}"] if view.commit else []
     run = [f"[run]({quote(run_url, safe=':/?=&%')})"] if run_url else []
     return [*view.quiet, *commit, *run]
 
@@ -130,10 +132,10 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(
-        prose=lambda text: inert.defang(inert.prose(text)),
-        code=inert.code,
-        cell=inert.cell,
-        fenced=inert.fenced,
+        prose=lambda text: escape.defang(escape.prose(text)),
+        code=escape.code,
+        cell=escape.cell,
+        fenced=escape.fenced,
         html=html.escape,
     )
     return environment

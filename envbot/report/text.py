@@ -6,10 +6,8 @@ from dataclasses import replace
 from envbot.core.plan import Report
 from envbot.core.secrets import Masker
 from envbot.core.traits import Traits
-from envbot.report.inert import defang
+from envbot.report.escape import defang
 from envbot.report.view import View, build
-
-__all__ = ["defang", "render"]
 
 _PLAIN, _BOLD, _DIM, _RED, _GREEN, _YELLOW, _CYAN = "", "1", "2", "31", "32", "33", "36"
 _SEVERITY = {"error": _RED, "warning": _YELLOW, "notice": _CYAN}

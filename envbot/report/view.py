@@ -8,14 +8,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from envbot.core.model import NAME, NETWORK, SCRIPT
-from envbot.core.plan import Action, Change, Item, Origin, Report
+from envbot.core.plan import Action, Change, EnvironmentPlan, Origin, Report
 from envbot.core.problems import Problem
-from envbot.core.risks import listed, risks, title
+from envbot.core.risks import join_with_and, risks, title
 from envbot.core.secrets import Masker
 from envbot.core.traits import Traits
 from envbot.report import wording
-from envbot.report.fields import field_lines, topic
-from envbot.report.inert import visible
+from envbot.report.diffs import field_lines, topic
+from envbot.report.escape import visible
 
 _SEVERITIES = ("error", "warning", "notice")
 _QUIET = ("unchanged", "external", "skipped")
@@ -29,7 +29,7 @@ class Section:
 
 @dataclass(frozen=True)
 class Row:
-    item: Item  # not masked, and not for showing
+    item: EnvironmentPlan  # not masked, and not for showing
     state: wording.State
     name: str
     provider: str
@@ -101,7 +101,7 @@ def build(
     )
 
 
-def unmanaged(item: Item) -> list[str]:
+def unmanaged(item: EnvironmentPlan) -> list[str]:
     return [".".join(("config", *keys)) for keys in item.live.unmanaged] if item.live else []
 
 
@@ -114,7 +114,7 @@ def columns(kind: str) -> dict[Origin, str]:
     }
 
 
-def _by_origin(item: Item, kind: str) -> dict[Origin, list[Change]]:
+def _by_origin(item: EnvironmentPlan, kind: str) -> dict[Origin, list[Change]]:
     groups: dict[Origin, list[Change]] = {origin: [] for origin in Origin}
     for change in _created(item) if item.action is Action.CREATE else item.changes:
         if kind == "sync" or item.action is Action.ADOPT:
@@ -126,7 +126,7 @@ def _by_origin(item: Item, kind: str) -> dict[Origin, list[Change]]:
     return {origin: changes for origin, changes in groups.items() if changes}
 
 
-def _created(item: Item) -> list[Change]:
+def _created(item: EnvironmentPlan) -> list[Change]:
     """Nothing came before a create. An open network is a default, but one worth seeing."""
     changes = [replace(c, before=None) for c in item.changes if c.path != NAME]
     spec = item.entry and item.entry.spec
@@ -136,7 +136,7 @@ def _created(item: Item) -> list[Change]:
     return changes
 
 
-def _cells(item: Item, kind: str) -> dict[str, str]:
+def _cells(item: EnvironmentPlan, kind: str) -> dict[str, str]:
     column = columns(kind)
     topics: dict[str, dict[str, None]] = defaultdict(dict)
     if item.action is Action.REMOVE and item.base:
@@ -147,7 +147,9 @@ def _cells(item: Item, kind: str) -> dict[str, str]:
     return {name: ", ".join(words) for name, words in topics.items()}
 
 
-def _sections(item: Item, kind: str, masker: Masker, traits: Traits | None) -> Iterator[Section]:
+def _sections(
+    item: EnvironmentPlan, kind: str, masker: Masker, traits: Traits | None
+) -> Iterator[Section]:
     limit = traits.script_bytes if traits else 0
     for origin, changes in _by_origin(item, kind).items():
         as_made = wording.shows_edit(item, origin, kind)
@@ -165,6 +167,6 @@ def _remarks(report: Report) -> Iterator[str]:
         for path in unmanaged(item) if item.action is not Action.REMOVE else ():
             holders[path].append(title(item, several))
     for path, names in holders.items():
-        yield f"`{path}` of {listed(names)} is not managed by envbot, and stays as it is."
+        yield f"`{path}` of {join_with_and(names)} is not managed by envbot, and stays as it is."
     if report.kind == "sync" and report.files:
-        yield f"Changed {listed([f'`{file}`' for file in report.files])}."
+        yield f"Changed {join_with_and([f'`{file}`' for file in report.files])}."

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from envbot.core.plan import Action, Item, Origin, Outcome, Report
+from envbot.core.plan import Action, EnvironmentPlan, Origin, Outcome, Report
 from envbot.core.problems import has_errors
 
 
@@ -60,11 +60,11 @@ _PLANNED = ("create", "update", "adopt", "archive", "delete", "release")
 _NO_NEWS = {"apply": "nothing to apply", "drift": "no drift", "sync": "nothing to sync"}
 
 
-def state_of(item: Item, kind: str) -> State:
+def state_of(item: EnvironmentPlan, kind: str) -> State:
     return STATES[_label(item, kind)]
 
 
-def _label(item: Item, kind: str) -> str:
+def _label(item: EnvironmentPlan, kind: str) -> str:
     if kind == "drift" and item.action not in _FIXED:
         if item.action is Action.CREATE:
             return "missing"
@@ -113,7 +113,7 @@ def verdict(report: Report, tally: Counter[str]) -> str:
     return ", ".join(parts)
 
 
-def heading(item: Item, origin: Origin, kind: str) -> str:
+def heading(item: EnvironmentPlan, origin: Origin, kind: str) -> str:
     """What stands above the fields of one origin."""
     if kind == "sync":
         return "Written into the declaration"
@@ -140,7 +140,7 @@ def heading(item: Item, origin: Origin, kind: str) -> str:
     return f"{cause}; {actor} {verb} it"
 
 
-def shows_edit(item: Item, origin: Origin, kind: str) -> bool:
+def shows_edit(item: EnvironmentPlan, origin: Origin, kind: str) -> bool:
     """A diff runs from live to declared, except that an edit that stays is shown as it was made."""
     stays = kind == "drift" or item.outcome is Outcome.LEFT_ALONE or item.action is Action.REMOVE
     return kind == "sync" or (stays and origin in (Origin.DRIFT, Origin.CONFLICT))
@@ -188,5 +188,5 @@ def next_steps(report: Report, tally: Counter[str], both: bool) -> Iterator[str]
         yield f"To remove what is orphaned, {run('apply', 'prune')}."
 
 
-def _hand_made(item: Item) -> bool:
+def _hand_made(item: EnvironmentPlan) -> bool:
     return item.action is Action.ADOPT and bool(item.changes)

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from envbot.core.gate import Consent, hold_unconfirmed, judge, limit_removals, witnessed
+from envbot.core.gate import Consent, fingerprints_shown, hold_unconfirmed, judge, limit_removals
 from tests.core.builders import applied, by_hand, entry, plan
 
 OLD, NEW = entry(description="old"), entry(description="new")
@@ -51,19 +51,19 @@ def item_for(case):
 def test_a_merge(case, unseen, seen):
     item = item_for(case)
     assert judge(item, MERGE).outcome == unseen
-    assert judge(item, replace(MERGE, seen=witnessed([item]))).outcome == seen
+    assert judge(item, replace(MERGE, seen=fingerprints_shown([item]))).outcome == seen
     assert judge(item, replace(MERGE, overwrite=True)).outcome is None
 
 
 def test_a_manual_apply_reverts_drift_once_it_is_confirmed():
     item = item_for("only drift")
     assert judge(item, Consent()).outcome == "held"
-    assert judge(item, Consent(seen=witnessed([item]))).outcome is None
+    assert judge(item, Consent(seen=fingerprints_shown([item]))).outcome is None
 
 
 def test_having_seen_one_state_unlocks_no_other():
     item = item_for("conflict")
-    consent = replace(MERGE, seen=witnessed([item]))
+    consent = replace(MERGE, seen=fingerprints_shown([item]))
     edited_again = replace(item.live, spec=replace(item.live.spec, description="y"))
     for live in (edited_again, replace(item.live, id="env_other")):
         assert judge(replace(item, live=live), consent).outcome == "held"

@@ -1,9 +1,10 @@
 from textwrap import dedent, indent
 
-from envbot.declaration.load import Context, parse
+from envbot.declaration.document import LoadOptions
+from envbot.declaration.parse import parse
 from envbot.providers import TRAITS
 
-CONTEXT = Context(TRAITS, "repo", None, None, "claude")
+CONTEXT = LoadOptions(TRAITS, "repo", None, None, "claude")
 
 
 def project(entry, provider="qoder"):

@@ -6,9 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from envbot.core.problems import has_errors
+from envbot.declaration.checks.scripts import lint
 from envbot.declaration.parse import examine
-from envbot.declaration.reader import read
-from envbot.declaration.scripts import lint
+from envbot.yamlfile.read import read
 from tests.declaration.support import CONTEXT
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=400)

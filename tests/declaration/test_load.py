@@ -3,9 +3,10 @@ import subprocess
 import pytest
 
 from envbot.core.problems import EnvbotError, Problem
-from envbot.declaration.git import against, find_root, repository_name
-from envbot.declaration.load import covers, folders, load
-from envbot.declaration.tree import Folder, Snapshot
+from envbot.declaration.load import load
+from envbot.source.git import find_root, merge_preview, repository_name
+from envbot.source.paths import covers, folders
+from envbot.source.tree import Folder, Snapshot
 from tests.declaration.support import CONTEXT, project
 
 OTHER = {
@@ -64,7 +65,7 @@ def loaded(request, tmp_path):
         if request.param == "folder":
             return load(Folder(tmp_path, confined=True), paths, CONTEXT)
         commit(tmp_path)
-        return load(against(tmp_path, "HEAD")[1], paths, CONTEXT)
+        return load(merge_preview(tmp_path, "HEAD")[1], paths, CONTEXT)
 
     return run
 
@@ -156,7 +157,7 @@ def test_a_snapshot_fetches_only_what_the_checkout_has_changed(tmp_path):
     write(tmp_path, {"same.yaml": "one", "edited.yaml": "two"})
     commit(tmp_path)
     write(tmp_path, {"edited.yaml": "three"})
-    tree = Snapshot(against(tmp_path, "HEAD")[1].entries, lambda sha: b"fetched", tmp_path)
+    tree = Snapshot(merge_preview(tmp_path, "HEAD")[1].entries, lambda sha: b"fetched", tmp_path)
     assert [tree.read(f"{n}.yaml") for n in ("same", "edited", "no")] == [b"one", b"fetched", None]
 
 
@@ -176,13 +177,13 @@ def test_a_base_is_its_tip_and_the_working_files_must_merge_into_it(tmp_path):
     commit(tmp_path)
     git(tmp_path, "switch", "topic")
     write(tmp_path, {"a.yaml": "mine"})
-    merged, base = against(tmp_path, "main")
+    merged, base = merge_preview(tmp_path, "main")
     assert base.read("a.yaml") == b"later"
     with pytest.raises(EnvbotError, match="conflicts"):
         merged.read("a.yaml")
     for ref in ("nowhere", "--all"):
         with pytest.raises(EnvbotError, match="knows no commit"):
-            against(tmp_path, ref)
+            merge_preview(tmp_path, ref)
 
 
 def test_the_root_and_the_repository_s_name(tmp_path, monkeypatch):

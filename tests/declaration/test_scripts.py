@@ -5,8 +5,8 @@ from textwrap import indent
 
 import pytest
 
-from envbot.declaration import shell
-from envbot.declaration.scripts import check_syntax_and_secrets, lint
+from envbot.declaration.checks import shell
+from envbot.declaration.checks.scripts import check_syntax_and_secrets, lint
 from tests.declaration.support import parsed, project
 
 needs_bash = pytest.mark.skipif(shell.syntax_remarks([":"]) is None, reason="needs bash 4")

@@ -7,7 +7,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from envbot.core.model import MANAGERS
-from envbot.declaration.schema import known_keys
+from envbot.declaration.checks.schema import known_keys
 from envbot.providers import TRAITS
 from tests.declaration.support import CONTEXT, found, parsed, project
 

@@ -1,9 +1,9 @@
 import pytest
 
-from envbot.github.api import connect
+from envbot.github.api import open_api
 from envbot.github.event import read_event
-from envbot.sandbox.github import GitHubStandIn
-from envbot.sandbox.runner import Runner
+from envbot.standins.github import GitHubStandIn
+from envbot.standins.runner import Runner
 
 
 @pytest.fixture(scope="package")
@@ -34,7 +34,7 @@ def runner(hub, tmp_path):
 def api_for(runner):
     def api_for(job):
         env = runner.prepare(job)
-        return connect(read_event(env), env["INPUT_GITHUB_TOKEN"])
+        return open_api(read_event(env), env["INPUT_GITHUB_TOKEN"])
 
     return api_for
 

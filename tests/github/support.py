@@ -1,7 +1,7 @@
 import pytest
 
 from envbot.core.problems import EnvbotError
-from envbot.sandbox.server import Response
+from envbot.standins.server import Response
 
 BAD_GATEWAY = Response(502, {"message": "Bad Gateway"})
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 
 from envbot.github import commits
-from envbot.github.api import connect
+from envbot.github.api import open_api
+from envbot.github.comments import find_comment
 from envbot.github.issues import put_issue
-from envbot.github.posts import find_comment
-from envbot.sandbox.server import Fault, Response
+from envbot.standins.server import Fault, Response
 from tests.github.support import BAD_GATEWAY, fail, problem_of
 
 SLOW_DOWN = {"message": "You have exceeded a secondary rate limit."}
@@ -55,13 +55,13 @@ def test_a_refusal_names_the_missing_permission(hub, api):
 
 @pytest.mark.parametrize("token", ["", "expired-0123", "two\nlines"])
 def test_a_bad_token_is_a_problem_that_does_not_show_it(api, token):
-    problem = problem_of(commits.tip, connect(api.event, token), "main")
+    problem = problem_of(commits.tip, open_api(api.event, token), "main")
     assert problem.code in ("github-permission", "github-error")
     assert not token or token[-5:] not in repr(problem)
 
 
 def test_an_address_that_is_none_is_a_problem(api):
-    assert problem_of(connect, replace(api.event, api_url="ftp://127.0.0.1"), "t").code == (
+    assert problem_of(open_api, replace(api.event, api_url="ftp://127.0.0.1"), "t").code == (
         "github-error"
     )
 
@@ -70,7 +70,7 @@ def test_a_read_that_gets_no_answer_times_out_and_is_sent_again(hub, api, monkey
     monkeypatch.setattr("envbot.github.api.TIMEOUT", 1)
     over = threading.Event()
     hub.intercept = lambda _: over.wait(30) if len(hub.requests) == 1 else None
-    assert commits.tip(connect(api.event, hub.token), "main") == hub.tip("main")
+    assert commits.tip(open_api(api.event, hub.token), "main") == hub.tip("main")
     over.set()
     assert len(hub.requests) == 2
 

@@ -1,7 +1,7 @@
 import pytest
 
 from envbot.github import commits
-from envbot.sandbox.github import Symlink
+from envbot.standins.github import Symlink
 from tests.github.support import problem_of
 
 

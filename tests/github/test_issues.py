@@ -1,7 +1,7 @@
 import pytest
 
 from envbot.github.issues import close_issue, header, put_issue
-from envbot.sandbox.server import Fault, Response
+from envbot.standins.server import Fault, Response
 from tests.github.support import BAD_GATEWAY, fail, problem_of, writes
 
 

@@ -12,8 +12,8 @@ from urllib.parse import unquote
 import pytest
 from jsonschema import Draft4Validator
 
-from envbot.github import commits, issues, posts, pulls, sync_branch
-from envbot.sandbox.github import routes
+from envbot.github import comments, commits, issues, pulls, sync_branch
+from envbot.standins.github import routes
 
 DESCRIPTION = os.environ.get("ENVBOT_GITHUB_OPENAPI")
 pytestmark = pytest.mark.skipif(not DESCRIPTION, reason="ENVBOT_GITHUB_OPENAPI is not set")
@@ -77,11 +77,13 @@ def use_everything(hub, api_for, number):
     commits.blob(api, commits.files(api, commits.tip(api, "main"), [""])["agents.yaml"][1])
     commits.files(api, "f" * 40, [""])
 
-    note = posts.Note("key", "review", "run")
+    note = comments.CommentState("key", "review", "run")
     for text in ("one", "two"):
-        posts.put_comment(api, number, posts.find_comment(api, number, "key"), note, text)
+        comments.put_comment(api, number, comments.find_comment(api, number, "key"), note, text)
         issues.put_issue(api, "key", "Drift", text)
-        sync_branch.propose(api, "key", "main", hub.tip(), {"a/b": text.encode()}, {}, "Sync", text)
+        sync_branch.open_or_update(
+            api, "key", "main", hub.tip(), {"a/b": text.encode()}, {}, "Sync", text
+        )
     issues.close_issue(api, "key", "Clean.")
     sync_branch.withdraw(api, "key")
     hub.issues_enabled = False

@@ -1,10 +1,10 @@
 import pytest
 
 from envbot.github import commits
-from envbot.github.posts import Note, find_comment, put_comment
+from envbot.github.comments import CommentState, find_comment, put_comment
 from envbot.github.pulls import Comparison, comparison, merged_pull
-from envbot.sandbox.github import shapes
-from envbot.sandbox.server import Response
+from envbot.standins.github import shapes
+from envbot.standins.server import Response
 from tests.github.support import fail
 
 EVENTS = ["pull_request", "pull_request_target"]
@@ -69,7 +69,7 @@ def test_a_conflicting_branch_is_compared_with_where_it_began(hub, api_for, numb
 
 
 def test_reviewing_one_file_again_takes_eight_requests(hub, api, api_for, number):
-    note = Note("key", "review", "run")
+    note = CommentState("key", "review", "run")
     put_comment(api, number, None, note, "before")
     hub.requests.clear()
     api = api_for(hub.pull_request_event(number))

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from envbot.core.problems import Problem
 from envbot.github.runner import annotation, set_outputs, write_summary
-from envbot.sandbox.github import Symlink
+from envbot.standins.github import Symlink
 from tests.github.support import problem_of
 
 

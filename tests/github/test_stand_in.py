@@ -3,7 +3,7 @@ import subprocess
 import httpx
 import pytest
 
-from envbot.sandbox.github import Conflict, Symlink
+from envbot.standins.github import Conflict, Symlink
 
 
 @pytest.fixture

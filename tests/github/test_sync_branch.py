@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from envbot.github.sync_branch import branch_name, propose, withdraw
-from envbot.sandbox.server import Fault
+from envbot.github.sync_branch import branch_name, open_or_update, withdraw
+from envbot.standins.server import Fault
 from tests.github.support import fail, problem_of, writes
 
 BRANCH = "envbot/sync-key"
@@ -15,7 +15,9 @@ def sync(hub, api_for):
 
     def sync(data=b"live\r\n", text="text", mode="100644"):
         api, path = api_for(hub.dispatch_event()), "ops/agents.yaml"
-        return propose(api, "key", "main", hub.tip(), {path: data}, {path: mode}, "Sync", text)
+        return open_or_update(
+            api, "key", "main", hub.tip(), {path: data}, {path: mode}, "Sync", text
+        )
 
     return sync
 

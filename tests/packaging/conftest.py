@@ -1,8 +1,8 @@
 import pytest
 
-from envbot.sandbox.github import GitHubStandIn
-from envbot.sandbox.qoder import QoderStandIn
-from envbot.sandbox.runner import Runner
+from envbot.standins.github import GitHubStandIn
+from envbot.standins.qoder import QoderStandIn
+from envbot.standins.runner import Runner
 
 
 @pytest.fixture

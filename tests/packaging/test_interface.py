@@ -10,8 +10,8 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from envbot.cli import parser
-from envbot.commands.settings import INPUTS, OUTPUTS, Settings
+from envbot.cli.main import parser
+from envbot.pipeline.settings import INPUTS, OUTPUTS, Settings
 from tests.packaging.files import ROOT, read_yaml
 
 ACTION = read_yaml(ROOT / "action.yml")

@@ -2,14 +2,14 @@
 
 import shutil
 
-from envbot.commands import init
-from envbot.sandbox.claude import ClaudeStandIn
-from envbot.sandbox.runner import Runner
+from envbot.cli import init
+from envbot.standins.claude import ClaudeStandIn
+from envbot.standins.runner import Runner
 from tests.packaging.files import EXAMPLE, ROOT, envbot_steps, read_yaml
 
 
 def merge_init(folder, runner, **options):
-    init.run(folder, action=init.PLACEHOLDER, branch=None, **options)
+    init.init(folder, action=init.PLACEHOLDER, branch=None, **options)
     ((_, step),) = envbot_steps(read_yaml(folder / ".github/workflows/envbot-apply.yml"))
     github = runner.github
     added = {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*.y*ml")}

@@ -7,9 +7,8 @@ import subprocess
 
 import pytest
 
-from envbot.cli import main
-from envbot.commands import init
-from envbot.commands.starter import WORKFLOWS
+from envbot.cli import init, main
+from envbot.cli.starter import WORKFLOWS
 from tests.packaging.files import ROOT, envbot_steps, read_yaml
 
 OWN = ROOT / ".github/workflows"
@@ -18,7 +17,7 @@ EXAMPLES = sorted(str(path.relative_to(ROOT)) for path in (ROOT / "examples").rg
 
 @pytest.fixture
 def written(tmp_path):
-    init.run(tmp_path, path="examples/agents.yaml", provider="qoder", action="a/b@v1", branch=None)
+    init.init(tmp_path, path="examples/agents.yaml", provider="qoder", action="a/b@v1", branch=None)
     return tmp_path / ".github/workflows"
 
 
@@ -42,7 +41,7 @@ def test_the_jobs_that_apply_and_no_others_share_a_group_that_never_cancels(writ
 
 
 def test_other_peoples_actions_are_pinned_to_one_commit_each():
-    files = [ROOT / "action.yml", *OWN.iterdir(), *(ROOT / "envbot/commands/starter").glob("*.in")]
+    files = [ROOT / "action.yml", *OWN.iterdir(), *(ROOT / "envbot/cli/starter").glob("*.in")]
     text = "\n".join(file.read_text(encoding="utf-8") for file in files)
     pins = set(re.findall(r"uses: ([\w/-]+)@(\S+)", text))
     assert all(re.fullmatch(r"[0-9a-f]{40}", pin) for _, pin in pins)

@@ -11,7 +11,7 @@ from envbot.providers import TRAITS, http
 from envbot.providers.account import resolve
 from envbot.providers.client import Client
 from envbot.providers.errors import ProviderError
-from envbot.sandbox.server import Fault, Response
+from envbot.standins.server import Fault, Response
 from tests.providers.support import TAGS, in_turn, on
 
 BUSY = Response(503, None)

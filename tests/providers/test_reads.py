@@ -2,7 +2,7 @@ import pytest
 
 from envbot.providers import PROVIDERS
 from envbot.providers.errors import ProviderError
-from envbot.sandbox.server import Response
+from envbot.standins.server import Response
 from tests.providers.support import in_turn, on
 
 ONE = {"id": "env_1", "name": "one"}

@@ -5,7 +5,7 @@ import pytest
 
 from envbot.providers import PROVIDERS
 from envbot.providers.account import resolve
-from envbot.sandbox.providers import STAND_INS
+from envbot.standins import STAND_INS
 from tests.providers.support import on
 
 LIMITED = {"type": "limited"}

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from envbot.core import diff
 from envbot.core.model import Entry, Live, Spec
-from envbot.core.plan import Action, Item, Omission, Outcome, Report
+from envbot.core.plan import Action, EnvironmentPlan, Omission, Outcome, Report
 from envbot.core.problems import Problem
 from envbot.core.stamp import tags_for
 from envbot.core.traits import Traits
@@ -25,26 +25,28 @@ def update(applied, *, live=None, base=None, head=None, **more):
     found = Live("env_1", replace(applied, **live or {}), tags_for(entry(applied), "1"))
     changes = diff.update_changes(found, wanted, merged)
     action = Action.UPDATE if changes else Action.NONE
-    item = Item(action, "qoder", wanted.name, entry(wanted), entry(merged), found, changes)
+    item = EnvironmentPlan(
+        action, "qoder", wanted.name, entry(wanted), entry(merged), found, changes
+    )
     return replace(item, **more)
 
 
 def create(spec, base=None, **more):
     changes = diff.creation_changes(spec, base)
-    return Item(Action.CREATE, "qoder", spec.name, entry(spec), changes=changes, **more)
+    return EnvironmentPlan(Action.CREATE, "qoder", spec.name, entry(spec), changes=changes, **more)
 
 
 def remove(spec, disposal="archive", live=None, **more):
     found = Live("env_2", replace(spec, **live or {}), tags_for(entry(spec), "1"))
     changes = diff.removal_changes(found, spec)
-    item = Item(Action.REMOVE, "qoder", spec.name, None, entry(spec), found, changes)
+    item = EnvironmentPlan(Action.REMOVE, "qoder", spec.name, None, entry(spec), found, changes)
     return replace(item, disposal=disposal, **more)
 
 
 def adopt(spec, **live):
     found = Live("env_3", replace(spec, **live))
     changes = diff.update_changes(found, spec, None)
-    return Item(Action.ADOPT, "qoder", spec.name, entry(spec), None, found, changes)
+    return EnvironmentPlan(Action.ADOPT, "qoder", spec.name, entry(spec), None, found, changes)
 
 
 def script_edit(before, after, name="build"):
@@ -84,8 +86,12 @@ PROBLEMS = (
     ),
 )
 DOWN = (Problem("provider-error", "Qoder answered 503.", "Try again later."),)
-BLOCKED = Item(Action.BLOCKED, "qoder", "shared", note="It belongs to the project `billing`.")
-ORPHAN = Item(Action.ORPHAN, "qoder", "spike", note="`agents.yaml` no longer declares it.")
+BLOCKED = EnvironmentPlan(
+    Action.BLOCKED, "qoder", "shared", note="It belongs to the project `billing`."
+)
+ORPHAN = EnvironmentPlan(
+    Action.ORPHAN, "qoder", "spike", note="`agents.yaml` no longer declares it."
+)
 UNSEEN = "It holds a live edit that no review showed and no prompt confirmed."
 HELD = update(BUILD, live=HOTFIX, head={"description": "CI"}, outcome=Outcome.HELD, note=UNSEEN)
 STORAGE = Live("env_4", Spec("data"), unmanaged={("storage",): {"bucket": "private-bucket"}})
@@ -114,9 +120,13 @@ SCENES = {
     ),
     "review-blocked": review(
         BLOCKED,
-        Item(Action.SKIPPED, "qoder", "relay", note="It lives behind another Qoder API."),
-        Item(Action.EXTERNAL, "qoder", "private", live=Live("env_external", Spec("private"))),
-        Item(Action.NONE, "claude", "data", live=STORAGE),
+        EnvironmentPlan(
+            Action.SKIPPED, "qoder", "relay", note="It lives behind another Qoder API."
+        ),
+        EnvironmentPlan(
+            Action.EXTERNAL, "qoder", "private", live=Live("env_external", Spec("private"))
+        ),
+        EnvironmentPlan(Action.NONE, "claude", "data", live=STORAGE),
     ),
     "review-errors": review(problems=PROBLEMS),
     "review-fork": review(
@@ -164,7 +174,7 @@ SCENES = {
     "drift-error": Report("drift", problems=DOWN, items=tuple(SAME)),
     "sync": Report(
         "sync",
-        items=(update(BUILD, live=HOTFIX), Item(Action.ADOPT, "qoder", "by-hand")),
+        items=(update(BUILD, live=HOTFIX), EnvironmentPlan(Action.ADOPT, "qoder", "by-hand")),
         files=("agents.yaml",),
         omissions=(
             Omission("qoder", "lint", "config.setup_script", "It holds a secret.", "Remove it."),

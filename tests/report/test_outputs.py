@@ -16,7 +16,8 @@ from envbot.core.model import Spec
 from envbot.core.plan import Omission, Report
 from envbot.core.problems import Problem
 from envbot.core.secrets import Masker
-from envbot.report import data, markdown, text
+from envbot.report import json as json_report
+from envbot.report import markdown, text
 from tests.report.picture import to_html
 from tests.report.scenes import SCENES, TOKEN, TRAITS, update
 
@@ -55,11 +56,11 @@ def outputs(report, masker=None):
     return (
         markdown.render(report, masker, TRAITS).text,
         text.render(report, masker, TRAITS),
-        data.render(report, masker),
+        json_report.render(report, masker),
     )
 
 
-class Page(HTMLParser):
+class YamlText(HTMLParser):
     """The tags of a rendered comment, and its text, both without what is code."""
 
     def __init__(self, comment):
@@ -85,7 +86,7 @@ class Page(HTMLParser):
 @example("a\\|b")
 def test_foreign_text_stays_inert(value):
     comment, *others = outputs(everywhere(value))
-    page, harmless = Page(comment), Page(outputs(everywhere("plain"))[0])
+    page, harmless = YamlText(comment), YamlText(outputs(everywhere("plain"))[0])
     assert page.tags == harmless.tags
     assert not re.search(r"@|#\d|GH-\d", page.prose)
     assert "<!--" not in comment
@@ -112,13 +113,13 @@ def test_unmanaged_values_and_external_ids_reach_no_output():
 
 @pytest.mark.parametrize("scene", SCENES)
 def test_the_json_follows_its_schema(scene):
-    document = json.loads(data.render(SCENES[scene], Masker()))
+    document = json.loads(json_report.render(SCENES[scene], Masker()))
     assert list(jsonschema.Draft202012Validator(SCHEMA).iter_errors(document)) == []
     assert len(document["environments"]) == len(SCENES[scene].items)
 
 
 def test_escaped_json_reads_back_unchanged():
-    assert json.loads(data.render(everywhere("##[x]"), Masker()))["notice"] == "##[x]"
+    assert json.loads(json_report.render(everywhere("##[x]"), Masker()))["notice"] == "##[x]"
 
 
 def test_the_terminal_names_place_code_and_remedy():

@@ -2,8 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from envbot.sandbox.github import GitHubStandIn
-from envbot.sandbox.providers import STAND_INS
+from envbot.standins import STAND_INS
+from envbot.standins.github import GitHubStandIn
 from tests.runs.world import World, no_waiting
 
 

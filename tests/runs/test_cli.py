@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from envbot.sandbox.qoder import QoderStandIn
+from envbot.standins.qoder import QoderStandIn
 from tests.runs.world import described, envbot, failure, project, scripted
 
 

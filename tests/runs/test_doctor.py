@@ -1,4 +1,4 @@
-from envbot.sandbox.server import Fault, Response
+from envbot.standins.server import Fault, Response
 from tests.runs.world import envbot, failure, is_post, once
 
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from envbot.sandbox.server import Fault, Response
+from envbot.standins.server import Fault, Response
 from tests.runs.world import described, failure, is_post, once
 
 FAULTS = [failure(408), failure(429), failure(503), Fault.RESET, Fault.LOSE_REPLY]

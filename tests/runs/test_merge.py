@@ -1,6 +1,6 @@
 import pytest
 
-from envbot.sandbox.server import Fault
+from envbot.standins.server import Fault
 from tests.runs.world import FILE, column, described, failure, is_post, once, scripted
 
 

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from envbot.commands.settings import OUTPUTS
-from envbot.sandbox.github import Symlink
-from envbot.sandbox.qoder import QoderStandIn
-from envbot.sandbox.server import Fault
+from envbot.pipeline.settings import OUTPUTS
+from envbot.standins.github import Symlink
+from envbot.standins.qoder import QoderStandIn
+from envbot.standins.server import Fault
 from tests.runs.world import FILE, column, described, once, project, report_of, scripted
 
 

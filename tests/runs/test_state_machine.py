@@ -14,8 +14,8 @@ from itertools import count
 import pytest
 
 from envbot.providers import TRAITS
-from envbot.sandbox.providers import STAND_INS
-from envbot.sandbox.server import Fault
+from envbot.standins import STAND_INS
+from envbot.standins.server import Fault
 from tests.runs.world import failure
 
 SEQUENCES = int(os.environ.get("ENVBOT_SEQUENCES", "24"))

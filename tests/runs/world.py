@@ -10,10 +10,10 @@ from unittest.mock import patch
 import yaml
 
 from envbot.cli import main
-from envbot.sandbox.github import GitHubStandIn
-from envbot.sandbox.provider import ProviderStandIn
-from envbot.sandbox.runner import Runner
-from envbot.sandbox.server import Response
+from envbot.standins.base import ProviderStandIn
+from envbot.standins.github import GitHubStandIn
+from envbot.standins.runner import Runner
+from envbot.standins.server import Response
 
 FILE = "agents.yaml"
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from envbot.commands import init
+from envbot.cli import init
 from tests.packaging.e2e.programs import call, commit_all
 from tests.packaging.files import EXAMPLE, ROOT, SHADOWS, read_yaml
 
@@ -85,7 +85,7 @@ def files(folder):
 
 def test_the_workflows_of_init_review_apply_watch_and_sync(act, github, qoder, tmp_path):
     shop = tmp_path / "shop"
-    init.run(shop, path="agents.yaml", provider="qoder", action=init.PLACEHOLDER, branch=None)
+    init.init(shop, path="agents.yaml", provider="qoder", action=init.PLACEHOLDER, branch=None)
     github.commit("main", SHADOWS)
     github.commit("start", files(shop))
     number = github.open_pull("start")

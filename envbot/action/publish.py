@@ -1,0 +1,90 @@
+"""Handing a report to the runner: the log, annotations, the job summary and the outputs."""
+
+import json
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from envbot.core.plan import EnvironmentPlan, Report
+from envbot.core.problems import EnvbotError, Problem, Severity
+from envbot.github import runner
+from envbot.pipeline.run import Run
+from envbot.providers import TRAITS
+from envbot.report import json as json_report
+from envbot.report import markdown, text
+from envbot.report.escape import defang
+
+POST_LIMIT = 65_536  # characters in a comment, an issue or a pull request
+_SUMMARY_LIMIT = 1024 * 1024 - 16_384  # bytes, less room for a later failure of GitHub's
+
+
+def publish(run: Run, report: Report) -> tuple[EnvironmentPlan, ...]:
+    """Needs nothing of GitHub's API. Gives the items whose diffs the job summary shows."""
+    summary = _announce(run, report)
+    folder = Path(tempfile.mkdtemp(prefix="envbot-", dir=_scratch(run)))
+    folder.chmod(0o755)  # a container writes as root, and the later steps are not root
+    (folder / "report.md").write_text(summary.text, encoding="utf-8")
+    (folder / "report.json").write_text(json_report.render(report, run.masker), encoding="utf-8")
+    outputs = {
+        "has_changes": json.dumps(report.has_changes),
+        "has_drift": json.dumps(report.has_drift),
+        "report_path": str(folder / "report.md"),
+        "json_path": str(folder / "report.json"),
+        "environment_ids": json.dumps(_environment_ids(report)),
+    }
+    runner.set_outputs(run.env, outputs)
+    return summary.shown if runner.write_summary(run.env, summary.text) else ()
+
+
+def add_problem(run: Run, problem: Problem) -> None:
+    """Adds to a report that is already published."""
+    _annotate(run, [problem])
+    aside = Report("validate", (problem,), notice="GitHub does not have this report")
+    runner.write_summary(run.env, "\n" + post_text(run, aside, "").text)
+
+
+def post(run: Run, send: Callable[[], object], severity: Severity = "error") -> bool:
+    """Writes to GitHub what is already published. False if that fails the job."""
+    try:
+        send()
+    except EnvbotError as error:
+        add_problem(run, replace(error.problem, severity=severity))
+        return severity != "error"
+    return True
+
+
+def post_text(run: Run, report: Report, header: str) -> markdown.Rendered:
+    return markdown.render(report, run.masker, TRAITS, POST_LIMIT - len(header))
+
+
+def say(run: Run, line: str) -> None:
+    print(defang(run.masker.mask(line)), flush=True)
+
+
+def _announce(run: Run, report: Report) -> markdown.Rendered:
+    print(text.render(report, run.masker, TRAITS), flush=True)
+    _annotate(run, report.problems)
+    return markdown.render(report, run.masker, TRAITS, _SUMMARY_LIMIT, in_bytes=True)
+
+
+def _annotate(run: Run, problems: Iterable[Problem]) -> None:
+    mask = run.masker.mask
+    for problem in problems:
+        masked = replace(problem, message=mask(problem.message), remedy=mask(problem.remedy))
+        print(runner.annotation(masked), flush=True)
+
+
+def _scratch(run: Run) -> str | None:
+    """In a container step, the runner's own folder may not be mounted."""
+    folder = run.env.get("RUNNER_TEMP", "")
+    return folder if folder and Path(folder).is_dir() else None
+
+
+def _environment_ids(report: Report) -> dict[str, dict[str, str]]:
+    ids: dict[str, dict[str, str]] = defaultdict(dict)
+    for item in report.items:
+        if item.entry and item.entry.managed and item.live:
+            ids[item.provider][item.name] = item.live.id
+    return ids

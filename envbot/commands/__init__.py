@@ -1,1 +1,0 @@
-"""One file a job. These only orchestrate: load, fetch, plan, write, report."""

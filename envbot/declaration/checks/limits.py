@@ -1,0 +1,166 @@
+"""What a provider cannot do, read from its traits. Keys lead from the entry to the cause."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from envbot.core.model import BLANK, MANAGERS, OWN_TAGS, RESERVED_PREFIX, STAMP_TAG, Entry, Spec
+from envbot.core.problems import Problem
+from envbot.core.quoting import join_quoted, quoted
+from envbot.core.stamp import MAX_LENGTH, tags_for
+from envbot.core.traits import Traits
+from envbot.declaration.document import Finding, at, section
+
+_NETWORKING = ("config", "networking")
+_PACKAGES = ("config", "packages")
+_LONGEST_REPOSITORY_ID = "9" * 20
+
+
+def check_rules(entry: Entry, body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
+    """`body` is the entry as written, because normalizing drops what a provider cannot take."""
+    spec = entry.spec
+    yield from _labels(spec, traits)
+    if spec.type == "self_hosted":
+        yield from _self_hosted(body, traits)
+    else:
+        yield from _networking(spec, body, traits)
+        yield from _packages(body, traits)
+    yield from _script(spec, traits)
+    yield from _metadata(spec, body, traits)
+    yield from _stamp(entry)
+
+
+def _unsupported(traits: Traits, what: str, remedy: str = "Remove it") -> Problem:
+    remedy += ", or give the environment to a provider that does."
+    return Problem("unsupported", f"{traits.title} does not support {what}.", remedy)
+
+
+def _too_long(traits: Traits, what: str, text: str, limit: int) -> Problem:
+    message = f"The {what} has {len(text):,} characters; {traits.title} takes {limit:,}."
+    return Problem("too-long", message, "Shorten it.")
+
+
+def _labels(spec: Spec, traits: Traits) -> Iterator[Finding]:
+    if len(spec.name) > traits.name_length:
+        yield ("name",), _too_long(traits, "name", spec.name, traits.name_length)
+    elif not spec.name.strip() or not re.fullmatch(traits.name_pattern or "(?s).*", spec.name):
+        message = f"{traits.title} cannot take the name {quoted(spec.name)}."
+        remedy = f"Set `name` to {traits.name_rule or 'one that is not blank'}."
+        yield ("name",), Problem("invalid-name", message, remedy)
+    if (limit := traits.description_length) and len(spec.description) > limit:
+        yield ("description",), _too_long(traits, "description", spec.description, limit)
+    if spec.scope and spec.scope not in traits.scopes:
+        yield ("scope",), _unsupported(traits, f"`scope: {spec.scope}`")
+
+
+def _self_hosted(body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
+    if not traits.self_hosted:
+        yield ("config", "type"), _unsupported(traits, "`self_hosted`", "Use `cloud`")
+    has_packages = any(at(body, *_PACKAGES, manager) for manager in MANAGERS)
+    for keys, given in ((_NETWORKING, at(body, *_NETWORKING)), (_PACKAGES, has_packages)):
+        if given:
+            message = f"A `self_hosted` environment takes no `{keys[-1]}`."
+            remedy = "Remove it and set that up on your own machines, or use `type: cloud`."
+            yield keys, Problem("self-hosted-config", message, remedy)
+
+
+def _networking(spec: Spec, body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
+    written = section(body, *_NETWORKING)
+    if written.get("type") == "unrestricted":
+        for key, value in written.items():
+            if key != "type" and value:
+                message = f"`{key}` has no effect: an `unrestricted` network allows everything."
+                remedy = "Set `type: limited`, or remove it."
+                problem = Problem("ignored-setting", message, remedy, "warning", subject=str(value))
+                yield (*_NETWORKING, key), problem
+    elif spec.network == "limited" and not traits.limited_networking:
+        remedy = "Use `unrestricted` if an open network is acceptable"
+        yield (*_NETWORKING, "type"), _unsupported(traits, "`limited` networking", remedy)
+    elif spec.network == "limited":
+        for index, host in enumerate(written.get("allowed_hosts") or ()):
+            if traits.bare_hosts and host and ":" in host:
+                message = f"{traits.title} takes a host without a port, unlike {quoted(host)}."
+                problem = Problem("invalid-host", message, "Write only the host name.")
+                yield (*_NETWORKING, "allowed_hosts", index), problem
+        if spec.packages and not spec.allow_package_managers:
+            yield (*_NETWORKING, "allow_package_managers"), _packages_need_flag(spec, traits)
+
+
+def _packages_need_flag(spec: Spec, traits: Traits) -> Problem:
+    verb = "refuses" if traits.packages_need_flag else "may fail to install"
+    return Problem(
+        "packages-need-network",
+        f"{traits.title} {verb} packages on a `limited` network without `allow_package_managers`.",
+        "Set `allow_package_managers: true`, or remove the packages.",
+        "error" if traits.packages_need_flag else "warning",
+        subject=tuple(spec.packages.items()),
+    )
+
+
+def _packages(body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
+    for manager, packages in section(body, *_PACKAGES).items():
+        if manager not in MANAGERS or not packages:
+            continue
+        if manager not in traits.managers:
+            other = (
+                "`setup_script`"
+                if traits.script_bytes
+                else f"one of {join_quoted(traits.managers)}"
+            )
+            problem = _unsupported(traits, f"`{manager}` packages", f"Install them with {other}")
+            yield (*_PACKAGES, manager), problem
+        elif traits.package_pattern:
+            for index, package in enumerate(packages):
+                if package and not re.fullmatch(traits.package_pattern, package):
+                    message = f"{traits.title} cannot take the package {quoted(package)}."
+                    remedy = "Give a package's name, not an option of its installer."
+                    yield (*_PACKAGES, manager, index), Problem("invalid-package", message, remedy)
+
+
+def _script(spec: Spec, traits: Traits) -> Iterator[Finding]:
+    keys = ("config", "setup_script")
+    if not spec.setup_script:
+        return
+    if not traits.script_bytes:
+        yield keys, _unsupported(traits, "`setup_script`")
+    elif spec.type == "self_hosted" and not traits.self_hosted_script:
+        yield keys, _unsupported(traits, "`setup_script` on `self_hosted`")
+    elif (size := len(spec.setup_script.encode())) > traits.script_bytes:
+        message = f"The script has {size:,} UTF-8 bytes; the limit is {traits.script_bytes:,}."
+        remedy = "Shorten it: move installs to `packages`, and bulky data out of the script."
+        yield keys, Problem("script-too-large", message, remedy)
+
+
+def _metadata(spec: Spec, body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
+    if len(spec.metadata) > (room := traits.metadata_keys - len(OWN_TAGS)):
+        message = (
+            f"There are {len(spec.metadata)} metadata keys. {traits.title} takes "
+            f"{traits.metadata_keys}, of which envbot needs {len(OWN_TAGS)}."
+        )
+        yield ("metadata",), Problem("too-many-metadata-keys", message, f"Keep at most {room}.")
+    for key, value in section(body, "metadata").items():
+        keys = ("metadata", key)
+        if key.startswith(RESERVED_PREFIX):
+            message = f"{quoted(key)} is reserved, like every key that starts with `agents.`."
+            yield keys, Problem("reserved-metadata", message, "Remove or rename it.")
+        elif not key.strip():
+            yield keys, Problem("invalid-value", "A metadata key is blank.", "Give it a name.")
+        if len(key) > traits.metadata_key_length:
+            yield keys, _too_long(traits, "metadata key", key, traits.metadata_key_length)
+        if len(value) > traits.metadata_value_length:
+            yield keys, _too_long(traits, "metadata value", value, traits.metadata_value_length)
+        elif not value and not traits.empty_metadata_value:
+            what = f"the empty value of {quoted(key)}"
+            yield keys, _unsupported(traits, what, "Fill it in or remove the key")
+
+
+def _stamp(entry: Entry) -> Iterator[Finding]:
+    # Hashing every field takes time, so an upper bound decides whether it is needed.
+    fields = len(BLANK.fields) + len(entry.spec.metadata)
+    if 100 + len(json.dumps(entry.file + entry.key)) + 10 * fields <= MAX_LENGTH:
+        return
+    if (excess := len(tags_for(entry, _LONGEST_REPOSITORY_ID)[STAMP_TAG]) - MAX_LENGTH) > 0:
+        message = f"The record that envbot keeps of {quoted(entry.name)} would be too long."
+        remedy = f"Shorten the file's path by {excess} characters, or use fewer metadata keys."
+        yield (), Problem("stamp-too-long", message, remedy)

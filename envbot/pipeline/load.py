@@ -1,0 +1,139 @@
+"""The offline half of every job: the declarations, their base, and what is wrong with them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from envbot.core.model import Entry
+from envbot.core.ownership import Repository
+from envbot.core.pairing import Pairing, pair, takeovers
+from envbot.core.plan import Action, EnvironmentPlan, Kind, Report
+from envbot.core.problems import Problem, has_errors
+from envbot.declaration.checks import scripts
+from envbot.declaration.document import Document
+from envbot.declaration.load import Declarations, load
+from envbot.pipeline.repository import describe
+from envbot.pipeline.run import Run
+from envbot.providers.account import written_address
+from envbot.source.tree import Tree
+
+# Sync reads scripts that it may be about to mend; warnings are for whoever is editing them.
+ScriptChecks = Literal["none", "errors", "all"]
+
+
+@dataclass(frozen=True)
+class Changeset:
+    head: Declarations
+    base: Declarations | None
+    pairing: Pairing
+    repository: Repository
+    problems: tuple[Problem, ...]
+    risks: tuple[str, ...]
+
+    @property
+    def valid(self) -> bool:
+        return not has_errors(self.problems)
+
+    def document(self, file: str) -> Document:
+        """As it is now, or as it was if this change deletes it."""
+        return self.head.documents.get(file) or (self.base or self.head).documents[file]
+
+    def report(self, kind: Kind) -> Report:
+        return Report(kind, self.problems, files=tuple(self.head.documents), risks=self.risks)
+
+
+def load_changeset(
+    run: Run,
+    paths: Sequence[str],
+    tree: Tree,
+    base_tree: Tree | None = None,
+    checks: ScriptChecks = "errors",
+) -> Changeset:
+    """`base_tree is tree` compares live state with what is already merged."""
+    head = load(tree, paths, run.context)
+    base = None
+    if base_tree is not None:
+        base = head if base_tree is tree else load(base_tree, paths, run.context)
+    pairing = pair(head.entries, base.entries if base else ())
+    problems = [*head.problems, *_path_problems(paths, head, base, run.settings.prune)]
+    problems += [locate(p, head.documents[e.file], e) for e, p in takeovers(pairing)]
+    if checks != "none":
+        problems += scripts.check_syntax_and_secrets(head.readable)
+    if checks == "all":
+        known = {entry.spec.setup_script or "" for entry in base.entries} if base else set()
+        problems += scripts.lint(head.readable, known)
+    if base and checks == "all":
+        problems = _without_old_warnings(problems, base)
+    deleted = tuple(e for e in pairing.deleted if not _provider_dropped(e, head))
+    return Changeset(
+        head=head,
+        base=base,
+        pairing=replace(pairing, deleted=deleted),
+        repository=describe(run, paths, tree, head),
+        problems=tuple(problems),
+        risks=tuple(_provider_risks(head, base)) if base else (),
+    )
+
+
+def validate(run: Run, paths: Sequence[str], tree: Tree, base_tree: Tree | None = None) -> Report:
+    changeset = load_changeset(run, paths, tree, base_tree, "all")
+    items = tuple(
+        EnvironmentPlan(Action.NONE, e.provider, e.name, e) for e in changeset.head.entries
+    )
+    return replace(changeset.report("validate"), items=items)
+
+
+def locate(problem: Problem, document: Document, entry: Entry) -> Problem:
+    return replace(
+        problem, file=entry.file, line=document.line(*document.entry_keys_path(entry.key))
+    )
+
+
+def _path_problems(
+    paths: Sequence[str], head: Declarations, base: Declarations | None, prune: bool
+) -> Iterator[Problem]:
+    remedy = "Correct the path, or run `envbot init` to write a starter file."
+    if prune:
+        remedy = "To prune what a deleted file declared, put a file with only `providers` there."
+    unmatched = [path for path in head.unmatched if not base or path in base.unmatched]
+    for path in unmatched:
+        yield Problem(
+            "no-declaration",
+            f"`{path}` matches no declaration.",
+            remedy,
+            "error" if set(unmatched) == set(paths) else "warning",
+        )
+    # A mangled file in a folder would be passed over, and so look like a deleted one.
+    for file in base.documents if base else ():
+        if file in head.passed_over:
+            yield Problem(
+                "no-declaration",
+                f"`{file}` was a declaration, and no longer reads as one.",
+                "Mend it, or delete the file to remove its environments.",
+                file=file,
+                line=1,
+            )
+
+
+def _without_old_warnings(problems: list[Problem], base: Declarations) -> list[Problem]:
+    linted = scripts.lint(base.readable, shellcheck=False)
+    old = {(p.file, p.code, p.subject) for p in (*base.problems, *linted)}
+    return [p for p in problems if p.severity == "error" or (p.file, p.code, p.subject) not in old]
+
+
+def _provider_dropped(entry: Entry, head: Declarations) -> bool:
+    document = head.documents.get(entry.file)
+    return document is not None and entry.provider not in document.providers
+
+
+def _provider_risks(head: Declarations, base: Declarations) -> Iterator[str]:
+    for file in sorted(head.documents.keys() & base.documents.keys()):
+        now = head.documents[file].providers
+        for provider, settings in base.documents[file].providers.items():
+            if provider not in now:
+                yield f"`{file}` drops `{provider}`: its environments there stay, unmanaged."
+            elif (address := written_address(provider, now[provider])) != written_address(
+                provider, settings
+            ):
+                target = f"`{address}`" if address else "the default"
+                yield f"`{file}` changes the address of `{provider}` to {target}."

@@ -1,0 +1,143 @@
+"""Where declarations are read from: a folder on disk, or one commit."""
+
+import hashlib
+import os
+import posixpath
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from envbot.core.problems import EnvbotError, Problem
+from envbot.core.quoting import quoted
+from envbot.yamlfile.read import MAX_BYTES
+
+SKIPPED = frozenset((".git", "node_modules", ".venv"))
+_LINK, _SUBMODULE, _FOLDER = "120000", "160000", "040000"
+_MAX_LINKS = 40
+
+
+class Tree(Protocol):
+    """Paths are POSIX paths from the root, which is `.`."""
+
+    def files(self, folder: str) -> Iterable[str]:
+        """Every file below the folder, outside SKIPPED. Links to folders are not entered."""
+
+    def read(self, path: str) -> bytes | None:
+        """None if there is no such file."""
+
+    def resolve(self, path: str) -> str:
+        """The path with its symlinks followed."""
+
+
+@dataclass(frozen=True)
+class Folder:
+    root: Path
+    confined: bool = False
+
+    def files(self, folder: str) -> Iterator[str]:
+        start = self.root / self.resolve(folder)
+        if not os.path.isdir(start):  # Path.is_dir raises on a name too long
+            return
+        for parent, folders, names in os.walk(start, onerror=self._unlisted):
+            folders[:] = sorted(set(folders) - SKIPPED)
+            prefix = posixpath.join(folder, Path(parent).relative_to(start).as_posix())
+            yield from (posixpath.normpath(f"{prefix}/{name}") for name in sorted(names))
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            return _read(self.root / self.resolve(path))
+        except OSError as error:
+            raise _unreadable(path, error) from None
+
+    def resolve(self, path: str) -> str:
+        real = os.path.relpath(os.path.realpath(self.root / path), os.path.realpath(self.root))
+        if self.confined and Path(real).parts[:1] in (("..",), (".git",)):
+            raise _outside(path)
+        return Path(real).as_posix()
+
+    def _unlisted(self, error: OSError) -> None:
+        """Passed over, the folder's declarations would look deleted."""
+        raise _unreadable(os.path.relpath(error.filename, self.root), error)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    entries: Mapping[str, tuple[str, str]]  # path: git's mode and the blob's id
+    blob: Callable[[str], bytes]
+    cache: Path | None = None  # a checkout, which saves fetching the files that it has unchanged
+
+    def files(self, folder: str) -> Iterator[str]:
+        real = self.resolve(folder)
+        prefix = "" if real == "." else real + "/"
+        for path in self.entries:
+            if path.startswith(prefix) and self._is_file(path):
+                rest = path.removeprefix(prefix)
+                if SKIPPED.isdisjoint(rest.split("/")[:-1]):
+                    yield posixpath.normpath(f"{folder}/{rest}")
+
+    def read(self, path: str) -> bytes | None:
+        real = self.resolve(path)
+        if not self._is_file(real):
+            return None
+        sha = self.entries[real][1]
+        cached = self._cached(real, sha)
+        return self.blob(sha) if cached is None else cached
+
+    def resolve(self, path: str) -> str:
+        done: list[str] = []
+        ahead = path.split("/")
+        links = 0
+        while ahead:
+            part = ahead.pop(0)
+            mode, sha = self.entries.get("/".join([*done, part]), ("", ""))
+            if part == "..":
+                if not done:
+                    raise _outside(path)
+                done.pop()
+            elif mode == _LINK and links < _MAX_LINKS:
+                links += 1
+                target = os.fsdecode(self.blob(sha))
+                if target.startswith("/"):
+                    raise _outside(path)
+                ahead[:0] = target.split("/")
+            elif mode == _LINK:  # a loop, which leads to no file
+                return path + "/"
+            elif part not in ("", "."):
+                done.append(part)
+        return "/".join(done) or "."
+
+    def _is_file(self, path: str) -> bool:
+        return path in self.entries and self.entries[path][0] not in (_SUBMODULE, _FOLDER)
+
+    def _cached(self, path: str, sha: str) -> bytes | None:
+        if self.cache is None or (self.cache / path).is_symlink():
+            return None
+        try:
+            raw = _read(self.cache / path)
+        except OSError:
+            return None
+        return raw if raw is not None and blob_id(raw) == sha else None
+
+
+def blob_id(raw: bytes) -> str:
+    """Return git's name for this content, which compares it with a commit without a download."""
+    return hashlib.sha1(b"blob %d\0%b" % (len(raw), raw), usedforsecurity=False).hexdigest()
+
+
+def _read(file: Path) -> bytes | None:
+    if not file.is_file():
+        return None
+    with file.open("rb") as stream:  # one byte more than the reader takes is enough to refuse it
+        return stream.read(min(file.stat().st_size, MAX_BYTES) + 1)
+
+
+def _outside(path: str) -> EnvbotError:
+    message = f"{quoted(path)} leads out of the repository's files."
+    remedy = "Put the file itself in the repository, in place of the link."
+    return EnvbotError(Problem("symlink-outside", message, remedy, file=path))
+
+
+def _unreadable(path: str, error: OSError) -> EnvbotError:
+    message = f"{quoted(path)} cannot be read: {error.strerror}."
+    return EnvbotError(Problem("unreadable-file", message, "Check its permissions.", file=path))

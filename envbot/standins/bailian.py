@@ -1,0 +1,52 @@
+"""Bailian's stand-in. An empty `packages` or `metadata` object changes nothing: neither is
+documented to clear."""
+
+from collections.abc import Mapping
+
+from envbot.standins import rules
+from envbot.standins.base import ProviderStandIn
+from envbot.standins.rules import Json, Refusal, fields, one_of, require, text
+from envbot.standins.server import Request
+
+_FIELDS = {
+    "name": text(255, minLength=1),
+    "description": text(),
+    "scope": one_of("organization"),
+    "metadata": rules.metadata(text(512)),
+    "config": fields(
+        type=one_of("cloud"),
+        networking=rules.networking(),
+        packages=fields(**rules.lists(("apt", "npm", "pip"))),
+    ),
+}
+
+
+class BailianStandIn(ProviderStandIn):
+    name = "bailian"
+    credential_variable = "DASHSCOPE_API_KEY"
+    address_variable = "BAILIAN_BASE_URL"
+    base_path = "/api/v1/agentstudio"
+    blank: Mapping[str, object] = {
+        "description": "",
+        "metadata": {},
+        "scope": "organization",
+        "archived_at": None,
+    }
+    create_shape = fields("name", **_FIELDS)
+    update_shape = fields(**_FIELDS)
+
+    def error_body(self, refusal: Refusal) -> Json:
+        error = {"code": refusal.type, "message": refusal.message}
+        return {"type": "error", "error": error, "request_id": "req_stand_in"}
+
+    def updated(self, old: Json, body: Json) -> Json:
+        sent = {key: value for key, value in body.get("config", {}).items() if value}
+        metadata = body.get("metadata") or old["metadata"]
+        return old | body | {"config": old["config"] | sent, "metadata": metadata}
+
+    def check(self, environment: Json, request: Request) -> None:
+        network = request.body.get("config", {}).get("networking", {})
+        require(network.get("type") != "limited", "Internal error.", 500)
+
+    def filled(self, config: Json) -> Json:
+        return {"networking": {"type": "unrestricted"}} | config

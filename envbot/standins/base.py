@@ -1,0 +1,208 @@
+"""What the providers' stand-ins share: routes, storage, paging, and a console for tests.
+
+They are written from the providers' documentation, apart from `envbot.providers`, so that a
+mistake there is refused here.
+"""
+
+import base64
+import copy
+from abc import abstractmethod
+from bisect import bisect_left
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any
+from urllib.parse import unquote
+
+from envbot.standins.rules import Json, Refusal, check_shape, merged, require
+from envbot.standins.server import Request, Response, StandIn
+
+
+class ProviderStandIn(StandIn):
+    name: str
+    credential_variable: str
+    address_variable: str
+    base_path: str  # the end of the address
+    collection = "/environments"
+    id_prefix = "env_"
+    max_limit = 100
+    unique_names = True
+    archives = True
+    blank: Mapping[str, Any]  # the top-level fields of a reply where nothing is set
+    create_shape: Json
+    update_shape: Json
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.token = f"stand-in-{self.name}-credential"
+        self.environments: dict[str, Json] = {}
+        self.in_use: set[str] = set()
+        self._made = 0
+
+    @property
+    def url(self) -> str:
+        return self.origin + self.base_path
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return {self.credential_variable: self.token, self.address_variable: self.url}
+
+    @property
+    def writes(self) -> list[Request]:
+        return [request for request in self.requests if request.method != "GET"]
+
+    def active(self) -> list[Json]:
+        with self.lock:
+            return [each for each in self.environments.values() if not each.get("archived_at")]
+
+    def named(self, name: str) -> Json:
+        found = [each for each in self.active() if each["name"] == name]
+        if len(found) != 1:
+            raise LookupError(f"{len(found)} active environments are named {name!r}")
+        return found[0]
+
+    def add(self, name: str, **fields: Any) -> Json:
+        """Makes one by hand. Nothing is checked, so it can hold what no request may."""
+        with self.lock:
+            self._made += 1
+            identity = {"id": f"{self.id_prefix}{self._made:08}", "type": "environment"}
+            new = {**identity, "name": name, **self.blank, "created_at": _now(), **fields}
+            return self._store(copy.deepcopy(new))
+
+    def edit(self, name: str, changes: Json) -> Json:
+        """Edits one by hand: a deep merge, in which None deletes a key."""
+        with self.lock:
+            return self._store(merged(self.named(name), changes))
+
+    def reset(self) -> None:
+        """Back to a new stand-in, at the same address."""
+        with self.lock:
+            kept = {key: value for key, value in vars(self).items() if key in ("_server", "lock")}
+            fresh = vars(type(self)()) | kept
+            for switch in vars(self).keys() - fresh.keys():
+                delattr(self, switch)
+            vars(self).update(fresh)
+
+    @abstractmethod
+    def error_body(self, refusal: Refusal) -> Json: ...
+
+    @abstractmethod
+    def updated(self, old: Json, body: Json) -> Json:
+        """The environment after an update, before reply defaults are filled in."""
+
+    @abstractmethod
+    def filled(self, config: Json) -> Json:
+        """The config as replies show it."""
+
+    def check(self, environment: Json, request: Request) -> None:
+        """Refuses what is wrong with the result of a create or an update."""
+
+    def authenticate(self, request: Request) -> None:
+        valid = request.headers.get("authorization") == f"Bearer {self.token}"
+        require(valid, "The credential is not valid.", 401)
+
+    def cursor(self, query: Mapping[str, str]) -> str | None:
+        """The id after which the page starts."""
+        if "page" not in query:
+            return None
+        try:
+            return base64.b16decode(query["page"]).decode()
+        except ValueError:
+            raise Refusal(400, "The page is not valid.") from None
+
+    def page_body(self, data: list[Json], next_page: str | None) -> Json:
+        return {"data": data, "next_page": next_page}
+
+    def deleted_body(self, id: str) -> Json:
+        return {"id": id, "type": "environment_deleted"}
+
+    def in_use_refusal(self) -> Refusal:
+        return Refusal(409, "Sessions refer to the environment.")
+
+    def handle(self, request: Request) -> Response:
+        try:
+            self.authenticate(request)
+            return Response(200, self._route(request))
+        except Refusal as refusal:
+            return Response(refusal.status, self.error_body(refusal))
+
+    def _route(self, request: Request) -> Json:
+        root = self.base_path + self.collection
+        require(f"{request.path}/".startswith(f"{root}/"), "No such route.", 404)
+        if request.body is not None:
+            is_json = request.headers.get("content-type", "").startswith("application/json")
+            require(is_json, "The content type is not JSON.")
+        match request.method, *request.path.removeprefix(root).split("/")[1:]:
+            case ["GET"]:
+                return self._list(request.query)
+            case ["POST"]:
+                check_shape(request.body, self.create_shape)
+                fields = {key: value for key, value in request.body.items() if value is not None}
+                self._admit(fields, request)
+                return self.add(**fields)
+            case "GET", id:
+                return self._find(id)
+            case "POST", id:
+                old = self._find(id)
+                require(not old.get("archived_at"), "It is archived.", code="environment_archived")
+                check_shape(request.body, self._update_shape_for(old))
+                new = self.updated(copy.deepcopy(old), copy.deepcopy(request.body))
+                self._admit(new, request)
+                return self._store(new)
+            case "POST", id, "archive" if self.archives:
+                old = self._find(id)
+                return self._store(old | {"archived_at": old.get("archived_at") or _now()})
+            case "DELETE", id:
+                id = self._find(id)["id"]
+                if id in self.in_use:
+                    raise self.in_use_refusal()
+                del self.environments[id]
+                return self.deleted_body(id)
+        raise Refusal(404, "No such route.")
+
+    def _update_shape_for(self, old: Json) -> Json:
+        """A config field that was set by hand is one that the service has learned since."""
+        known = self.update_shape["properties"]["config"]["properties"]
+        learned: Json = {key: {} for key in old["config"] if key not in known}
+        addition = {"properties": {"config": {"properties": learned}}}
+        return merged(self.update_shape, addition) if learned else self.update_shape
+
+    def _find(self, quoted_id: str) -> Json:
+        require(unquote(quoted_id) in self.environments, "No such environment.", 404)
+        return self.environments[unquote(quoted_id)]
+
+    def _admit(self, new: Json, request: Request) -> None:
+        require(len(new.get("metadata") or {}) <= 16, "metadata: more than 16 keys.")
+        self.check(new, request)
+        old = self.environments.get(new.get("id", ""), {})
+        if self.unique_names and new["name"] != old.get("name"):
+            taken = any(each["name"] == new["name"] for each in self.active())
+            require(not taken, "An environment of that name already exists.", 409)
+
+    def _store(self, environment: Json) -> Json:
+        config = self.filled({"type": "cloud", **(environment.get("config") or {})})
+        stored = copy.deepcopy(dict(self.blank)) | environment
+        stored |= {"config": config, "updated_at": _now()}
+        self.environments[stored["id"]] = stored
+        return stored
+
+    def _list(self, query: Mapping[str, str]) -> Json:
+        limit = query.get("limit", "20")
+        require(limit.isdecimal() and 1 <= int(limit) <= self.max_limit, "limit: out of range.")
+        ids = sorted(self.environments)  # ids count up, so the newest is last
+        after = self.cursor(query)
+        rest = map(self.environments.__getitem__, reversed(ids[: _position(ids, after)]))
+        everything = query.get("include_archived") == "true"
+        shown = (each for each in rest if everything or not each.get("archived_at"))
+        data = list(islice(shown, int(limit)))
+        more = next(shown, None) is not None
+        token = base64.b16encode(data[-1]["id"].encode()).decode() if more else None
+        return self.page_body(data, token)
+
+
+def _position(ids: list[str], after: str | None) -> int:
+    return len(ids) if after is None else bisect_left(ids, after)
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")

@@ -1,0 +1,83 @@
+"""Claude's stand-in.
+
+Where the documentation is silent it takes the reading that is harder on a client: an omitted
+package list is kept, six empty lists still need the flag, a type is fixed, and a name is unique.
+"""
+
+import copy
+from collections.abc import Mapping
+
+from envbot.standins import rules
+from envbot.standins.base import ProviderStandIn
+from envbot.standins.rules import Json, Refusal, fields, nullable, one_of, require, text
+from envbot.standins.server import Request
+
+_FIELDS = {
+    "name": text(256, minLength=1),
+    "description": nullable(text(1024)),
+    "scope": one_of("organization", "account"),
+    "config": fields(
+        "type",
+        type=one_of("cloud", "self_hosted"),
+        networking=rules.networking(pattern=r"^(\*\.)?[^\s/:*]+$"),
+        packages=fields(type=one_of("packages"), **rules.lists(rules.EVERY_MANAGER)),
+    ),
+}
+
+
+class ClaudeStandIn(ProviderStandIn):
+    name = "claude"
+    credential_variable = "ANTHROPIC_API_KEY"
+    address_variable = "ANTHROPIC_BASE_URL"
+    base_path = ""
+    collection = "/v1/environments"
+    max_limit = 1000
+    blank: Mapping[str, object] = {
+        "description": None,
+        "metadata": {},
+        "scope": "organization",
+        "archived_at": None,
+    }
+    create_shape = fields("name", **_FIELDS, metadata=rules.metadata(text(512)))
+    update_shape = fields(**_FIELDS, metadata=rules.metadata(nullable(text(512))))
+
+    def authenticate(self, request: Request) -> None:
+        if request.headers.get("x-api-key") != self.token:
+            super().authenticate(request)
+        version = request.headers.get("anthropic-version")
+        require(version in ("2023-06-01", "2026-10-21"), "anthropic-version: not accepted.")
+        beta = "managed-agents-2026-04-01"
+        require(beta in request.headers.get("anthropic-beta", ""), f"anthropic-beta: needs {beta}.")
+
+    def error_body(self, refusal: Refusal) -> Json:
+        error: Json = {"type": refusal.type, "message": refusal.message}
+        if refusal.code:
+            error["details"] = {"error_code": refusal.code}
+        return {"type": "error", "error": error, "request_id": "req_stand_in"}
+
+    def deleted_body(self, id: str) -> Json:
+        return super().deleted_body(id) | {"environment_id": id}
+
+    def updated(self, old: Json, body: Json) -> Json:
+        sent: Json = body.get("config") or old["config"]
+        require(sent["type"] == old["config"]["type"], "config.type: cannot be changed.")
+        metadata = rules.patched(old, body, deletes=(None, ""))
+        return old | body | {"config": rules.merged(old["config"], sent), "metadata": metadata}
+
+    def check(self, environment: Json, request: Request) -> None:
+        sent, config = request.body.get("config", {}), environment.get("config", {})
+        require(sent.get("type") != "self_hosted" or len(sent) == 1, "config: takes only a type.")
+        network, packages = config.get("networking", {}), config.get("packages", {})
+        listed = any(packages.get(manager) for manager in rules.EVERY_MANAGER)
+        if sent and network.get("type") == "limited" and (listed or "packages" in sent):
+            message = "config.packages: needs allow_package_managers under limited networking."
+            require(network.get("allow_package_managers"), message)
+
+    def filled(self, config: Json) -> Json:
+        if config["type"] == "self_hosted":
+            return {"type": "self_hosted"}
+        network = config.get("networking", {})
+        limited = network.get("type") == "limited"
+        network = copy.deepcopy(rules.NO_LIMITS) | network if limited else {"type": "unrestricted"}
+        packages = rules.all_packages(config.get("packages"))
+        return config | {"networking": network, "packages": packages}

@@ -1,0 +1,41 @@
+"""A stand-in for GitHub: one repository, the API that envbot uses, and the workflow events."""
+
+from envbot.standins.github import events, routes
+from envbot.standins.github.events import Job
+from envbot.standins.github.git import Conflict
+from envbot.standins.github.hub import MAIN, Hub, Symlink
+from envbot.standins.server import Request, Response, StandIn
+
+__all__ = ["Conflict", "GitHubStandIn", "Job", "Symlink"]
+
+
+class GitHubStandIn(StandIn, Hub):
+    """`Hub` has the settings, and what people do to the repository."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.reset()
+
+    def reset(self) -> None:
+        """Back to an empty repository and the default settings, on the same port."""
+        with self.lock:
+            Hub.__init__(self)
+            self.requests.clear()
+            self.intercept = None
+            self.latency = 0.0
+
+    def handle(self, request: Request) -> Response:
+        return routes.serve(self, request)
+
+    def pull_request_event(self, number: int, name: str = "pull_request") -> Job:
+        return events.pull_request(self, number, name)
+
+    def push_event(self, branch: str = MAIN) -> Job:
+        """The latest push to the branch."""
+        return events.push(self, branch)
+
+    def schedule_event(self) -> Job:
+        return events.schedule(self)
+
+    def dispatch_event(self, branch: str = MAIN) -> Job:
+        return events.dispatch(self, branch)

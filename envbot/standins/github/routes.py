@@ -1,0 +1,70 @@
+"""Which request reaches which handler, and the permission that it takes."""
+
+import re
+from collections.abc import Callable
+from urllib.parse import unquote
+
+from envbot.standins.github import git_routes as git
+from envbot.standins.github import post_routes as posts
+from envbot.standins.github.hub import Hub
+from envbot.standins.github.replies import FORBIDDEN, Refusal, need
+from envbot.standins.server import Request, Response
+
+_VERSION = "2022-11-28"
+_ROUTES: tuple[tuple[str, str | None, Callable[..., Response]], ...] = (
+    (r"GET ", None, git.get_repository),
+    (r"GET /git/blobs/(\w+)", "contents", git.get_blob),
+    (r"POST /git/blobs", "contents", git.create_blob),
+    (r"GET /git/trees/(.+)", "contents", git.get_tree),
+    (r"POST /git/trees", "contents", git.create_tree),
+    (r"GET /git/commits/(\w+)", "contents", git.get_commit),
+    (r"POST /git/commits", "contents", git.create_commit),
+    (r"GET /git/ref/heads/(.+)", "contents", git.get_ref),
+    (r"POST /git/refs", "contents", git.create_ref),
+    (r"PATCH /git/refs/heads/(.+)", "contents", git.update_ref),
+    (r"GET /compare/(.+)\.\.\.(.+)", "contents", git.compare),
+    (r"GET /commits/(\w+)/pulls", "pull-requests", posts.pulls_of_commit),
+    (r"GET /pulls", "pull-requests", posts.list_pulls),
+    (r"POST /pulls", "pull-requests", posts.create_pull),
+    (r"GET /pulls/(\d+)", "pull-requests", posts.get_pull),
+    (r"PATCH /pulls/(\d+)", "pull-requests", posts.update_pull),
+    (r"GET /issues/(\d+)/comments", "pull-requests", posts.list_comments),
+    (r"POST /issues/(\d+)/comments", "pull-requests", posts.create_comment),
+    (r"PATCH /issues/comments/(\d+)", "pull-requests", posts.update_comment),
+    (r"GET /issues", "issues", posts.list_issues),
+    (r"POST /issues", "issues", posts.create_issue),
+    (r"PATCH /issues/(\d+)", "issues", posts.update_issue),
+)
+
+
+def serve(hub: Hub, request: Request) -> Response:
+    try:
+        return _dispatch(hub, request)
+    except Refusal as refusal:
+        return refusal.response
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        return Refusal(422, "Invalid request.", repr(error)).response
+
+
+def _dispatch(hub: Hub, request: Request) -> Response:
+    token = request.headers.get("authorization", "").partition(" ")[2]
+    if token not in (hub.token, hub.fork_token):
+        raise Refusal(401, "Bad credentials")
+    if request.headers.get("x-github-api-version", _VERSION) != _VERSION:
+        raise Refusal(400, "The stand-in does not have that API version.")
+    if request.path == "/user":
+        raise Refusal(403, FORBIDDEN)
+    if (request.method, request.path) == ("POST", "/graphql"):
+        if "".join(request.body["query"].split()).removeprefix("query") != "{viewer{login}}":
+            return Response(200, {"errors": [{"message": "The stand-in knows only the viewer."}]})
+        return Response(200, {"data": {"viewer": {"login": hub.login}}})
+    path, home = unquote(request.path), f"/repos/{hub.repository}"
+    need(path.startswith(home))
+    for pattern, permission, handler in _ROUTES:
+        if match := re.fullmatch(pattern, f"{request.method} {path.removeprefix(home)}"):
+            level = hub.permissions.get(permission, "none") if permission else "read"
+            may_write = level == "write" and token == hub.token
+            if level == "none" or not (may_write or request.method == "GET"):
+                raise Refusal(403, FORBIDDEN)
+            return handler(hub, request, *match.groups())
+    raise Refusal(404, "Not Found")

@@ -1,0 +1,73 @@
+"""Qoder's stand-in. It does not honour `Idempotency-Key`, which no client may rely on."""
+
+import copy
+from collections.abc import Mapping
+
+from envbot.standins import rules
+from envbot.standins.base import ProviderStandIn
+from envbot.standins.rules import Json, Refusal, fields, nullable, one_of, require, text
+from envbot.standins.server import Request
+
+_FIELDS = {
+    "name": text(255, pattern=r"\S"),
+    "description": text(),
+    "config": fields(
+        "type",
+        type=one_of("cloud", "self_hosted"),
+        networking=rules.networking(),
+        packages=fields(**rules.lists(("apt", "npm", "pip"))),
+        setup_script=text(),
+        storage={"type": "object"},
+    ),
+}
+
+
+class QoderStandIn(ProviderStandIn):
+    name = "qoder"
+    credential_variable = "QODER_PAT"
+    address_variable = "QODER_MANAGED_BASE_URL"
+    base_path = "/api/v1/cloud"
+    unique_names = False  # a switch: the real answer is unknown
+    old_gateway = False  # a switch: pages by `after_id`, and gives no `next_page`
+    blank: Mapping[str, object] = {"description": "", "metadata": {}, "archived_at": None}
+    create_shape = fields("name", "config", **_FIELDS, metadata=rules.metadata(text(512)))
+    update_shape = fields(**_FIELDS, metadata=rules.metadata(nullable(text(512))))
+
+    def error_body(self, refusal: Refusal) -> Json:
+        error = {"type": refusal.type, "message": refusal.message}
+        return {"type": "error", "request_id": "req_stand_in", "error": error}
+
+    def updated(self, old: Json, body: Json) -> Json:
+        return old | body | {"metadata": rules.patched(old, body, deletes=(None,))}
+
+    def check(self, environment: Json, request: Request) -> None:
+        config = request.body.get("config", {})
+        size = len(config.get("setup_script", "").encode(errors="replace"))
+        require(size <= 65_536, "config.setup_script: more than 65536 bytes.")
+        if config.get("type") == "self_hosted":
+            extra = sorted(config.keys() - {"type", "setup_script"})
+            require(not extra, f"config: self_hosted takes no {', '.join(extra)}.")
+        if "storage" in config:
+            beta = "oss-bucket-2026-09-23"
+            sent = request.headers.get("x-qoder-beta", "")
+            require(beta in sent, f"config.storage needs the header x-qoder-beta: {beta}.")
+
+    def filled(self, config: Json) -> Json:
+        if config["type"] == "self_hosted":
+            return {k: v for k, v in config.items() if k not in ("networking", "packages")}
+        defaults = {"type": "unrestricted", **copy.deepcopy(rules.NO_LIMITS)}
+        return config | {
+            "networking": defaults | config.get("networking", {}),
+            "packages": rules.all_packages(config.get("packages")),
+        }
+
+    def cursor(self, query: Mapping[str, str]) -> str | None:
+        require(not {"page", "after_id"} <= query.keys(), "Give only one cursor.")
+        if self.old_gateway or "after_id" in query:
+            return query.get("after_id")
+        return super().cursor(query)
+
+    def page_body(self, data: list[Json], next_page: str | None) -> Json:
+        first, last = (data[0]["id"], data[-1]["id"]) if data else (None, None)
+        body = {"data": data, "has_more": bool(next_page), "first_id": first, "last_id": last}
+        return body if self.old_gateway else body | {"next_page": next_page}

@@ -1,0 +1,1 @@
+"""This package writes live values into declarations, for sync and import."""

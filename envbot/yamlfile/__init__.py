@@ -1,0 +1,1 @@
+"""This package reads and edits YAML text. It knows nothing of environments."""

@@ -1,0 +1,137 @@
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from envbot.cli import init, main
+from envbot.cli.starter import WORKFLOWS
+from envbot.core.problems import EnvbotError
+from envbot.providers import PROVIDERS
+from tests.packaging.files import ROOT, envbot_steps, read_yaml
+
+DEFAULTS = {"path": "agents.yaml", "provider": "qoder", "action": init.PLACEHOLDER, "branch": None}
+
+
+def start(root, **options):
+    return init.init(root, **DEFAULTS | options)
+
+
+def workflow(root, name):
+    return read_yaml(root / f".github/workflows/envbot-{name}.yml")
+
+
+def inputs(root):
+    return envbot_steps(workflow(root, "review"))[0][1]["with"]
+
+
+def contents(root):
+    return {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+def git(root, command):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    subprocess.run(["git", *identity, *command.split()], cwd=root, check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_the_starter_is_valid_without_a_warning(provider, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["init", "--provider", provider], {}) == 0
+    assert main(["validate", "--format", "json"], {}) == 0
+    assert '"problems": []' in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_each_variable_of_the_starter_is_passed_and_named_last(provider, tmp_path):
+    said = start(tmp_path, provider=provider)
+    needed = re.findall(r": \$\{(\w+)\}", (tmp_path / "agents.yaml").read_text())
+    assert needed[0] == PROVIDERS[provider].credential_variables[0]
+    assert said.split()[-len(needed) :] == needed
+    for name in WORKFLOWS:
+        for _, step in envbot_steps(read_yaml(tmp_path / ".github/workflows" / name)):
+            assert step["env"] == {each: f"${{{{ secrets.{each} }}}}" for each in needed}
+
+
+def test_nothing_is_overwritten_not_even_through_a_dangling_link(tmp_path):
+    start(tmp_path)
+    for path in contents(tmp_path):
+        path.write_text("mine")
+    (tmp_path / "agents.yaml").unlink()
+    (tmp_path / "agents.yaml").symlink_to("elsewhere.yaml")
+    before = contents(tmp_path)
+    assert start(tmp_path).count("already there") == 5
+    assert contents(tmp_path) == before
+
+
+def test_only_the_placeholder_is_to_be_replaced(tmp_path):
+    assert "replace `OWNER`" in start(tmp_path / "a")
+    assert "OWNER" not in start(tmp_path / "b", action="acme/envbot@v2")
+    first = (tmp_path / "b/agents.yaml").read_text().splitlines()[0]
+    assert first.startswith("# yaml-language-server: $schema=https://")
+    assert first.endswith("/acme/envbot/v2/schemas/project.schema.json")
+
+
+@pytest.mark.parametrize(
+    ("path", "declaration", "watched"),
+    [
+        ("./infra/agents.yaml", "infra/agents.yaml", "infra/agents.yaml"),
+        ("infra/", "infra/agents.yaml", "infra/**"),
+        (".", "agents.yaml", "**"),
+        ("c++/a: #1.yml", "c++/a: #1.yml", r"c\+\+/a: #1.yml"),
+        ("teams/*/env.yaml", None, "teams/**"),
+    ],
+)
+def test_the_workflows_watch_the_path(path, declaration, watched, tmp_path):
+    start(tmp_path, path=path)
+    written = [file for file in contents(tmp_path) if ".github" not in file.parts]
+    assert written == ([tmp_path / declaration] if declaration else [])
+    assert workflow(tmp_path, "review")["on"]["pull_request"]["paths"][0] == watched
+    assert workflow(tmp_path, "apply")["on"]["push"]["paths"][0] == watched
+
+
+def test_a_folder_of_declarations_gets_no_starter_and_keeps_the_provider(tmp_path):
+    shutil.copytree(ROOT / "examples/single-environment", tmp_path / "environments")
+    start(tmp_path, path="environments")
+    assert not (tmp_path / "environments/agents.yaml").exists()
+    assert inputs(tmp_path) == {"path": "environments", "provider": "qoder"}
+
+
+@pytest.mark.parametrize(
+    ("commands", "branch"),
+    [
+        ([], "main"),
+        (["init -b trunk"], "trunk"),
+        (["init -b master", "commit --allow-empty -m first", "switch -c topic"], "master"),
+        (["init -b main", "symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/a/b"], "a/b"),
+    ],
+)
+def test_the_deploy_branch_is_found_in_git(commands, branch, tmp_path):
+    for command in commands:
+        git(tmp_path, command)
+    start(tmp_path)
+    assert workflow(tmp_path, "apply")["on"]["push"]["branches"] == [branch]
+    assert "branch" not in inputs(tmp_path)
+
+
+def test_a_named_branch_is_the_trigger_and_the_deploy_branch(tmp_path):
+    start(tmp_path, branch="1.10")
+    assert workflow(tmp_path, "apply")["on"]["push"]["branches"] == ["1.10"]
+    assert inputs(tmp_path)["branch"] == "1.10"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"path": "../a.yaml"}, {"path": "a\nb.yaml"}, {"branch": "${{ x }}"}, {"action": "envbot"}],
+)
+def test_an_unusable_option_is_refused_before_anything_is_written(options, tmp_path):
+    with pytest.raises(EnvbotError) as refusal:
+        start(tmp_path / "repository", **options)
+    assert refusal.value.problem.code == "bad-setting"
+    assert not contents(tmp_path)
+
+
+def test_a_file_in_the_way_is_named(tmp_path):
+    (tmp_path / ".github").touch()
+    with pytest.raises(EnvbotError, match=r"envbot-review\.yml` cannot be written"):
+        start(tmp_path)

@@ -1,0 +1,147 @@
+import json
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from envbot.github import markers
+from envbot.github.comments import CommentState, find_comment, header, put_comment, reviewed
+from envbot.github.pulls import merged_pull
+from envbot.standins.server import Fault
+from tests.github.support import BAD_GATEWAY, fail, problem_of, writes
+
+SEEN = frozenset({"AAAAAAAAAAAAAAAA", "a--b---c_0123456"})
+NOTE = CommentState("key", "review", "https://example.com/runs/1", SEEN)
+VERSION_1 = (
+    '<!-- envbot {"v":1,"kind":"report","key":"key","run":"https://example.com/runs/1",'
+    '"phase":"review","seen":["AAAAAAAAAAAAAAAA","a-\\u002db-\\u002d-c_0123456"]} -->\n\nReport'
+)
+
+
+@pytest.fixture
+def post(api, number):
+    def post(text, note=NOTE):
+        return put_comment(api, number, find_comment(api, number, note.key), note, text)
+
+    return post
+
+
+def test_a_version_1_body_still_opens(hub, api, number):
+    hub.add_comment(number, VERSION_1, hub.login)
+    assert find_comment(api, number, "key").note == NOTE
+
+
+@given(st.text(st.sampled_from('-<>!\\"\n\r\u2028é a')))
+@example("---> <!--")
+@settings(derandomize=True, database=None, deadline=None)
+def test_no_key_breaks_out_of_the_hidden_line(key):
+    body = header(replace(NOTE, key=key))
+    inside = body.removeprefix("<!--").removesuffix("-->\n\n")
+    assert not any(text in inside for text in ("--", ">", "\n", "\r"))
+    assert markers.read(body, "report", key)["key"] == key
+
+
+def test_each_key_has_one_comment_that_is_edited_in_place(hub, number, post):
+    first = post("one")
+    post("other", replace(NOTE, key="other"))
+    assert post("two") == first
+    assert [each["body"].split("\n")[-1] for each in hub.comments(number)] == ["two", "other"]
+    assert hub.comments(number)[0]["body"] == header(NOTE) + "two"
+
+
+def test_line_ends_and_the_run_are_no_reason_to_edit(hub, number, post):
+    post(f"Report\n[run]({NOTE.run_url})\n")
+    comment = hub.comments(number)[0]
+    comment["body"] = comment["body"].replace("\n", "\r\n").strip()
+    later = replace(NOTE, run_url="https://example.com/runs/12")
+    post(f"Report\n[run]({later.run_url})\n", later)
+    assert len(writes(hub)) == 1
+    post(f"Report\n[run]({later.run_url})\n", replace(later, seen=frozenset()))
+    assert len(writes(hub)) == 2
+
+
+def test_only_the_bots_own_first_line_counts(hub, api, number):
+    hub.add_comment(number, VERSION_1, "contributor")
+    hub.add_comment(number, VERSION_1, "github-actions")
+    hub.add_comment(number, VERSION_1, None)
+    hub.add_comment(number, f"Another workflow quotes:\n{VERSION_1}", hub.login)
+    hub.add_comment(number, "<!-- envbot [broken -->", hub.login)
+    assert find_comment(api, number, "key") is None
+    assert [each.path for each in hub.requests].count("/graphql") == 1
+
+
+def test_the_viewer_is_not_asked_for_without_a_marker(hub, api, number):
+    hub.add_comment(number, "Looks good.")
+    assert (find_comment(api, number, "key"), len(hub.requests)) == (None, 1)
+
+
+def test_an_apps_comment_is_found_on_a_later_page(hub, api, number):
+    hub.login = "deployer[bot]"
+    for _ in range(200):
+        hub.add_comment(number, "Me too.")
+    hub.add_comment(number, VERSION_1, hub.login)
+    assert find_comment(api, number, "key").note == NOTE
+    assert len(hub.requests) == 4
+
+
+@pytest.mark.parametrize("change", [{"v": 2}, {"phase": "new"}, {"seen": 1}, {"seen": [[], "x"]}])
+def test_newer_or_mangled_data_is_edited_but_not_trusted(hub, api, number, post, change):
+    data = markers.read(VERSION_1, "report", "key") | change
+    hub.add_comment(number, f"<!-- envbot {json.dumps(data)} -->", hub.login)
+    assert find_comment(api, number, "key").note.seen == frozenset()
+    post("Report")
+    assert [each["body"] for each in hub.comments(number)] == [VERSION_1]
+
+
+def test_only_what_was_shown_before_the_merge_counts_as_reviewed(hub, api, number, post):
+    post("Report")
+    merged_at = merged_pull(api, hub.merge(number), "main", patient=False).merged_at
+    comment = find_comment(api, number, "key")
+    assert reviewed(comment, merged_at) == SEEN
+    assert reviewed(comment, comment.updated_at) == SEEN
+    assert reviewed(comment, comment.updated_at - timedelta(seconds=1)) == frozenset()
+    assert reviewed(None, merged_at) == frozenset()
+    post("Held", replace(NOTE, phase="incomplete"))
+    assert reviewed(find_comment(api, number, "key"), merged_at) == SEEN
+    post("A review that finished late")
+    assert reviewed(find_comment(api, number, "key"), merged_at) == frozenset()
+
+
+@pytest.mark.parametrize("fault", [Fault.LOSE_REPLY, Fault.RESET, BAD_GATEWAY])
+@pytest.mark.parametrize("method", ["POST", "PATCH"])
+def test_a_write_of_unknown_outcome_ends_in_one_comment(hub, number, post, method, fault):
+    if method == "PATCH":
+        post("Before")
+    fail(hub, method, "/comments" if method == "POST" else "", fault)
+    post("Report")
+    assert [each["body"] for each in hub.comments(number)] == [VERSION_1]
+
+
+def test_a_write_that_keeps_failing_is_given_up(hub, post):
+    fail(hub, "POST", "/comments", *[BAD_GATEWAY] * 9)
+    assert problem_of(post, "Report").code == "github-error"
+    assert len(writes(hub)) == 4
+
+
+def test_a_comment_deleted_meanwhile_is_written_anew(hub, api, number, post):
+    post("Before")
+    existing = find_comment(api, number, "key")
+    hub.all_comments.clear()
+    put_comment(api, number, existing, NOTE, "Report")
+    assert [each["body"] for each in hub.comments(number)] == [VERSION_1]
+
+
+def test_the_header_and_the_text_are_all_that_counts_against_the_limit(post):
+    room = 65_536 - len(header(NOTE))
+    assert post("x" * room)
+    assert "too long" in problem_of(post, "x" * (room + 1)).message
+
+
+def test_a_forks_run_cannot_comment(hub, api_for):
+    hub.commit("theirs", {"a": "a"})
+    number = hub.open_pull("theirs", fork=True)
+    problem = problem_of(put_comment, api_for(hub.pull_request_event(number)), 1, None, NOTE, "x")
+    assert problem.code == "github-permission"
+    assert "`pull-requests: write`" in problem.remedy

@@ -1,0 +1,151 @@
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from envbot.core.model import Live, Spec
+from envbot.core.plan import Action
+from envbot.core.secrets import Masker
+from envbot.writeback import omissions as why
+from envbot.writeback import verify
+from envbot.writeback.imports import import_live, import_single
+from envbot.writeback.verify import Synced
+from tests.writeback.helpers import BOTH, CONTEXT, FILE, HEAD, TOKEN, load
+from tests.writeback.strategies import SEEDED, specs
+
+OLD = "environments:\n  old:\n    config: {type: cloud}  # note\n"
+NEW = "  ci:\n    config:\n      type: cloud\n"
+PINNED = NEW.replace("ci:\n", "ci:\n    provider: qoder\n")
+DEFAULT = "defaults: {provider: claude}\n"
+CLAUDE = 'version: "1"\nproviders:\n  claude:\n    api_key: ${ANTHROPIC_API_KEY}\n'
+
+
+def lives_of(*specs):
+    return [Live(f"env_{number}", spec) for number, spec in enumerate(specs)]
+
+
+def imported(text, *specs):
+    raw = text and text.encode()
+    return import_live(FILE, raw, "qoder", lives_of(*specs), CONTEXT, Masker(), "QODER_PAT")
+
+
+def as_files(*specs, exists=()):
+    return import_single("envs", "claude", lives_of(*specs), exists.__contains__, CONTEXT, Masker())
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (None, HEAD + "environments:\n" + NEW),
+        (HEAD, HEAD + "environments:\n" + NEW),
+        (HEAD + "environments:  # none\n", HEAD + "environments:  # none\n" + NEW),
+        (HEAD + "environments: {}\n", HEAD + "environments:\n" + NEW),
+        (HEAD + OLD + "\n# Mine\nx-a: b\n", HEAD + OLD + NEW + "\n# Mine\nx-a: b\n"),
+        ("version: 1\n" + DEFAULT + OLD, "version: 1\n" + DEFAULT + OLD + PINNED),
+        (BOTH + OLD, BOTH + OLD + PINNED),
+        (BOTH + DEFAULT + OLD, BOTH + DEFAULT + OLD + PINNED),
+        (
+            CLAUDE + DEFAULT + OLD,
+            CLAUDE + "  qoder:\n    api_key: ${QODER_PAT}\n" + DEFAULT + OLD + PINNED,
+        ),
+    ],
+)
+def test_an_import_is_appended_and_pinned_where_needed(before, after):
+    synced = imported(before, Spec("ci"))
+    assert synced.files[FILE].decode() == after
+    assert [(item.action, item.live.id) for item in synced.items] == [(Action.ADOPT, "env_0")]
+
+
+def test_a_provider_is_not_added_where_other_entries_would_follow():
+    synced = imported(CLAUDE + OLD, Spec("ci"))
+    assert (synced.files, [omission.name for omission in synced.omissions]) == ({}, ["ci"])
+
+
+def test_nothing_to_import_makes_no_file():
+    assert imported(None) == Synced()
+
+
+def test_a_taken_or_awkward_key_gives_way_to_a_name():
+    text = HEAD + OLD.replace("old:\n", "old:\n    name: other\n")
+    entries = load(imported(text, Spec("old"), Spec("My CI!")).files).entries
+    assert {e.key: e.name for e in entries} == {"old": "other", "old-2": "old", "My-CI": "My CI!"}
+
+
+def test_a_script_is_a_readable_block():
+    synced = imported(None, Spec("ci", setup_script="\tmake  \necho 😀"))
+    assert synced.files[FILE].decode().endswith("|2-\n        \tmake  \n        echo 😀\n")
+
+
+@pytest.mark.parametrize(
+    ("unfit", "reason"),
+    [
+        ([Spec("twin"), Spec("twin")], why.TWIN.text),
+        ([Spec("old")], why.TWIN.text),
+        ([Spec("a", setup_script=f"echo {TOKEN}")], why.SECRET.text),
+        ([Spec("a", metadata={TOKEN: "x"})], why.SECRET.text),
+        ([Spec(TOKEN)], why.SECRET.text),
+        ([Spec("a", metadata={f"k{n}": "v" for n in range(16)})], "would not be valid"),
+    ],
+)
+def test_what_cannot_be_declared_is_listed_and_the_rest_is_imported(unfit, reason):
+    synced = imported(HEAD + OLD, *unfit, Spec("ci"))
+    assert synced.files[FILE].decode() == HEAD + OLD + NEW
+    assert [reason in omission.reason for omission in synced.omissions] == [True] * len(unfit)
+    assert TOKEN not in repr(synced)
+
+
+def test_the_text_that_is_parsed_grows_linearly_with_the_imports(monkeypatch):
+    sizes, parse = [], verify.parse
+    monkeypatch.setattr(
+        verify, "parse", lambda f, raw, c: sizes.append(len(raw)) or parse(f, raw, c)
+    )
+    too_long = {"k": "v" * 600}
+    synced = imported(
+        None, *(Spec(f"e{n}", metadata={} if n % 9 else too_long) for n in range(180))
+    )
+    assert (len(synced.items), len(synced.omissions)) == (160, 20)
+    assert sum(sizes) < 180 * 300
+
+
+def test_single_files_get_free_names_and_no_default_scope():
+    synced = as_files(
+        Spec("CI", scope="organization"),
+        Spec("../ci", scope="account"),
+        exists=["envs/ci.yaml"],
+    )
+    assert synced.files == {
+        "envs/ci-2.yaml": b'name: "../ci"\nscope: account\nconfig:\n  type: cloud\n',
+        "envs/ci-3.yaml": b"name: CI\nconfig:\n  type: cloud\n",
+    }
+
+
+def test_a_single_file_is_not_made_for_a_secret():
+    synced = as_files(Spec("ci", description=TOKEN))
+    assert (synced.files, [each.reason for each in synced.omissions]) == ({}, [why.SECRET.text])
+
+
+@settings(SEEDED, max_examples=80)
+@given(
+    lives=st.lists(specs(), min_size=1, max_size=3, unique_by=lambda spec: spec.name),
+    text=st.sampled_from([None, HEAD.strip(), HEAD + "environments:\n\n\n# end\n"]),
+)
+def test_any_live_environments_come_back_equal(lives, text):
+    synced = imported(text, *lives)
+    assert synced.omissions == ()
+    assert [e.spec for e in load(synced.files).entries] == sorted(lives, key=lambda s: s.name)
+
+
+@settings(SEEDED, max_examples=50)
+@given(spec=specs())
+def test_any_live_environment_comes_back_equal_from_its_own_file(spec):
+    spec = replace(
+        spec,
+        setup_script=None,
+        allowed_hosts=tuple(host for host in spec.allowed_hosts if ":" not in host),
+        allow_package_managers=spec.network == "limited",
+        metadata={key: value for key, value in spec.metadata.items() if value},
+    )
+    synced = as_files(spec)
+    assert synced.omissions == ()
+    assert [entry.spec for entry in load(synced.files).entries] == [spec]
