@@ -54,18 +54,31 @@ class Client:
     def retrying(self, call: Callable[[], T]) -> T:
         return http.retrying(call, self._stop)
 
+    def wait(self, seconds: float) -> None:
+        """Wait for so many seconds, or until `stop` is set."""
+        http.pause(seconds, self._stop)
+
     def list(self) -> builtins.list[Live]:
-        """Every environment that is not archived, or an error; never a part of them."""
+        """Return every environment that is not archived, or raise; never return only some."""
+        return [live for live in self._read_pages({}) if not live.archived]
+
+    def list_archived(self) -> builtins.list[Live]:
+        """Return every archived environment. A provider that cannot archive is not asked."""
+        if not self.traits.archive:
+            return []
+        return [live for live in self._read_pages({"include_archived": "true"}) if live.archived]
+
+    def _read_pages(self, filters: Mapping[str, str]) -> builtins.list[Live]:
         found: dict[str, Live] = {}
         cursor: dict[str, str] = {}
         seen: set[tuple[str, ...]] = set()
         for _ in range(MOST_PAGES):
-            query = {"limit": str(self._provider.page_size), **cursor}
+            query = {"limit": str(self._provider.page_size), **filters, **cursor}
             body = self.retrying(partial(self._send, "GET", "", "list environments", query=query))
             page, cursor = self._replies.page(body)
             found.update((live.id, live) for live in page)
             if not cursor:
-                return [live for live in found.values() if not live.archived]
+                return list(found.values())
             if tuple(cursor.values()) in seen:
                 break
             seen.add(tuple(cursor.values()))

@@ -21,3 +21,7 @@ class ProviderError(EnvbotError):
         self.clash = clash  # the name is taken
         self.retry_after = retry_after  # the seconds that the provider asked for
         self.exhausted = False  # has been retried enough; an enclosing retry lets it through
+
+
+class AccountDownError(ProviderError):
+    """The client has given up on its account, and did not send this request."""

@@ -8,7 +8,7 @@ import base64
 import copy
 from abc import abstractmethod
 from bisect import bisect_left
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
@@ -37,7 +37,10 @@ class ProviderStandIn(StandIn):
         self.token = f"stand-in-{self.name}-credential"
         self.environments: dict[str, Json] = {}
         self.in_use: set[str] = set()
+        self.list_lag = 0  # so many listings leave out an environment after it is created
         self._made = 0
+        self._listings = 0
+        self._last_listing_without: dict[str, int] = {}  # by the environment's id
 
     @property
     def url(self) -> str:
@@ -67,12 +70,31 @@ class ProviderStandIn(StandIn):
             self._made += 1
             identity = {"id": f"{self.id_prefix}{self._made:08}", "type": "environment"}
             new = {**identity, "name": name, **self.blank, "created_at": _now(), **fields}
+            if self.list_lag:
+                self._last_listing_without[new["id"]] = self._listings + self.list_lag
             return self._store(copy.deepcopy(new))
 
     def edit(self, name: str, changes: Json) -> Json:
         """Edits one by hand: a deep merge, in which None deletes a key."""
         with self.lock:
             return self._store(merged(self.named(name), changes))
+
+    def archive(self, name: str) -> Json:
+        """Archive an environment by hand, and return it."""
+        return self.edit(name, {"archived_at": _now()})
+
+    def delete(self, name: str) -> None:
+        """Delete an environment by hand."""
+        with self.lock:
+            del self.environments[self.named(name)["id"]]
+
+    def duplicate(self, name: str, new_name: str) -> Json:
+        """Copy an environment by hand, with all its metadata, and return the copy."""
+        with self.lock:
+            fields = dict(self.named(name))
+            for key in ("id", "name", "created_at"):
+                del fields[key]
+            return self.add(new_name, **fields)
 
     def reset(self) -> None:
         """Back to a new stand-in, at the same address."""
@@ -191,17 +213,24 @@ class ProviderStandIn(StandIn):
         require(limit.isdecimal() and 1 <= int(limit) <= self.max_limit, "limit: out of range.")
         ids = sorted(self.environments)  # ids count up, so the newest is last
         after = self.cursor(query)
-        rest = map(self.environments.__getitem__, reversed(ids[: _position(ids, after)]))
-        everything = query.get("include_archived") == "true"
-        shown = (each for each in rest if everything or not each.get("archived_at"))
+        if after is None:
+            self._listings += 1
+        else:
+            ids = ids[: bisect_left(ids, after)]
+        shown = self._listed(reversed(ids), query.get("include_archived") == "true")
         data = list(islice(shown, int(limit)))
         more = next(shown, None) is not None
         token = base64.b16encode(data[-1]["id"].encode()).decode() if more else None
         return self.page_body(data, token)
 
-
-def _position(ids: list[str], after: str | None) -> int:
-    return len(ids) if after is None else bisect_left(ids, after)
+    def _listed(self, ids: Iterable[str], include_archived: bool) -> Iterator[Json]:
+        """Yield those of the environments that the current listing shows."""
+        for id in ids:
+            environment = self.environments[id]
+            if self._listings <= self._last_listing_without.get(id, -1):
+                continue
+            if include_archived or not environment.get("archived_at"):
+                yield environment
 
 
 def _now() -> str:

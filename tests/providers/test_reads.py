@@ -85,3 +85,16 @@ def test_a_listing_that_is_not_found_is_an_error(server, client):
 def test_an_id_stays_one_part_of_the_path(server, client, id, sent):
     assert client.get(id) is None
     assert server.requests[0].path == f"/api/v1/cloud/environments/{sent}"
+
+
+@on("qoder", "claude", "bailian")
+def test_archived_environments_have_a_list_of_their_own(server, client):
+    server.add("kept")
+    server.add("old")
+    server.archive("old")
+    assert [live.spec.name for live in client.list_archived()] == ["old"]
+
+
+@on("ark")
+def test_a_provider_without_an_archive_is_not_asked_for_it(server, client):
+    assert (client.list_archived(), server.requests) == ([], [])

@@ -104,3 +104,22 @@ def test_a_reset_clears_state_and_switches(server, send):
     server.reset()
     assert (server.environments, server.old_gateway) == ({}, False)
     assert send("GET").json()["data"] == []
+
+
+def test_a_lagging_list_leaves_out_what_is_new_for_so_many_listings(server, client):
+    server.add("old")
+    server.list_lag = 2
+    id = server.add("new")["id"]
+    assert client.get(id)
+    assert [len(client.list()) for _ in range(3)] == [1, 1, 2]
+
+
+def test_the_console_duplicates_archives_and_deletes(server):
+    first = server.add("build", metadata={"agents.envbot": "stamp"})
+    second = server.duplicate("build", "copy")
+    assert (second["name"], second["metadata"]) == ("copy", first["metadata"])
+    assert second["id"] != first["id"]
+    assert second["created_at"] > first["created_at"]
+    server.archive("build")
+    server.delete("copy")
+    assert (server.active(), list(server.environments)) == ([], [first["id"]])
