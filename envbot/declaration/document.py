@@ -11,6 +11,7 @@ from envbot.core.traits import Traits
 from envbot.yamlfile.positions import Positions
 
 Finding = tuple[Keys, Problem]  # a problem that knows its place, but not yet its line
+LITERAL_KEYS = ("setup_script",)  # written after `|`, even when they hold only one line
 
 
 @dataclass(frozen=True)

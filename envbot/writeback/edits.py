@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 from envbot.core.model import METADATA, NAME, Entry, Spec
+from envbot.core.packages import stem
 from envbot.core.plan import Action, EnvironmentPlan, Omission, Origin
 from envbot.core.secrets import Masker
-from envbot.declaration.document import Document, LoadOptions, section
+from envbot.declaration.document import LITERAL_KEYS, Document, LoadOptions, section
 from envbot.declaration.load import Declarations
 from envbot.report.notes import note_text
 from envbot.writeback import omissions as why
@@ -123,7 +124,7 @@ def _claim_name(edit: _Edit, names: set[tuple[str, str]]) -> Reason | None:
 def _write(
     document: Document, edits: Sequence[_Edit], context: LoadOptions
 ) -> tuple[bytes | None, list[_Edit], list[tuple[_Edit, Reason]]]:
-    source = EditableFile(document.raw)
+    source = EditableFile(document.raw, stem, LITERAL_KEYS)
 
     def shared(edit: _Edit) -> bool:
         place = document.entry_keys_path(edit.entry.key)

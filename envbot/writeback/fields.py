@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from envbot.core.model import METADATA, NETWORK, SCRIPT, TYPE, Spec, Value
+from envbot.core.packages import stem
 from envbot.declaration.document import at
-from envbot.yamlfile.edit_patch import stem
 
 Data = Mapping[str, Any]
 NETWORKING = "config.networking"

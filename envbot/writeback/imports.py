@@ -7,12 +7,13 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
+from envbot.core import packages
 from envbot.core.model import NAME, Live, Spec
 from envbot.core.normalize import to_raw
 from envbot.core.plan import Action, EnvironmentPlan, Omission
 from envbot.core.problems import EnvbotError, has_errors
 from envbot.core.secrets import Masker
-from envbot.declaration.document import Document, LoadOptions, at, section
+from envbot.declaration.document import LITERAL_KEYS, Document, LoadOptions, at, section
 from envbot.declaration.parse import parse
 from envbot.writeback import omissions as why
 from envbot.writeback.fields import Data, put
@@ -40,7 +41,7 @@ def import_live(
     settings = {"api_key": f"${{{credential_variable}}}"}
     blank = {"version": "1", "providers": {provider: settings}, "environments": {}}
     raw = _new_file(blank) if raw is None else raw
-    document, source = _load(file, raw, context), EditableFile(raw)
+    document, source = _load(file, raw, context), EditableFile(raw, packages.stem, LITERAL_KEYS)
     context = replace(context, project=document.project or None)
     data: Data = source.data
     declared = section(data, "environments")
@@ -141,7 +142,7 @@ def _load(file: str, raw: bytes, context: LoadOptions) -> Document:
 
 
 def _new_file(data: Data) -> bytes:
-    return "".join(line + "\n" for line in emit.block(data, 0, 2)).encode()
+    return "".join(line + "\n" for line in emit.block(data, 0, 2, LITERAL_KEYS)).encode()
 
 
 def _entry(spec: Spec, key: str, provider: str | None) -> Data:

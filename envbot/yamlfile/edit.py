@@ -1,6 +1,6 @@
 """Changes a YAML file's data and leaves every other byte as it is."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from envbot.core.problems import EnvbotError
@@ -14,7 +14,9 @@ _BOM = "\ufeff"
 class EditableFile:
     """A file that the reader accepts, with a mapping at its top."""
 
-    def __init__(self, raw: bytes) -> None:
+    def __init__(
+        self, raw: bytes, stem: Callable[[str], str], literal_keys: Collection[str]
+    ) -> None:
         self.data: dict[str, Any] = read(raw)
         self._encoding = next(events(raw)).encoding
         text = raw.decode(self._encoding)
@@ -22,7 +24,7 @@ class EditableFile:
         text = text.removeprefix(_BOM)
         newline = "\r\n" if text.partition("\n")[0].endswith("\r") else "\n"
         self._padding = "" if text.endswith("\n") else newline
-        self._page = YamlText(text + self._padding, newline)
+        self._page = YamlText(text + self._padding, newline, stem, literal_keys)
 
     def shares(self, old: Mapping[str, Any], new: Mapping[str, Any]) -> bool:
         """Whether an edit touches a shared value. Both sides may leave out the same keys."""

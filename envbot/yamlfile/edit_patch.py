@@ -1,6 +1,5 @@
 """The smallest splices that turn one file's data into other data."""
 
-import re
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Any
@@ -51,7 +50,9 @@ def patch(
             yield insert_lines(page, after, node.column, group, node.column)
         else:
             top = page.line_start(node.children[0].start)
-            yield Splice(top, top, page.joined(emit.block(group, node.column, page.step)))
+            yield Splice(
+                top, top, page.joined(emit.block(group, node.column, page.step, page.literal_keys))
+            )
     for key in removed:
         key_node, value_node = node.pairs[key]
         yield Splice(page.line_start(key_node.start), page.next_line(value_node.end))
@@ -59,16 +60,11 @@ def patch(
         yield _emptied(page, opening, "{}")
 
 
-def stem(item: str) -> str:
-    """A package without its version. A new version takes the old one's place and comment."""
-    return re.split(r"(?<=.)[=<>~!@:]", item, maxsplit=1)[0]
-
-
 def _patch_value(page: YamlText, parent: Node, key: str, old: Any, new: Any) -> Iterator[Splice]:
     if key not in parent.pairs or (node := parent.pairs[key][1]).shared:
         raise SharedValueError
     opening = parent.pairs[key][0].end
-    if node.kind == "mapping" and (old or _suits_brackets(new)):
+    if node.kind == "mapping" and (old or _suits_brackets(page, new)):
         yield from patch(page, node, old, new, opening)
     elif node.kind == "list":
         yield from _patch_list(page, node, old, new, opening)
@@ -88,7 +84,7 @@ def _patch_list(
             waiting.pop()
             continue
         _refuse_shared(child)
-        if waiting and waiting[-1] not in old_items and stem(waiting[-1]) == stem(item):
+        if waiting and waiting[-1] not in old_items and page.stem(waiting[-1]) == page.stem(item):
             text = emit.inline(waiting.pop(), flow=flow, style=child.style)
             yield Splice(child.start, child.end, text)
         else:
@@ -116,10 +112,11 @@ def _emptied(page: YamlText, opening: int, brackets: str) -> Splice:
     return Splice(index, index, f" {brackets}")
 
 
-def _suits_brackets(value: Mapping[str, Any]) -> bool:
+def _suits_brackets(page: YamlText, value: Mapping[str, Any]) -> bool:
     """Whether a `{}` stays in flow style when it gets these members."""
     return not any(
-        isinstance(item, Mapping) or emit.wants_literal(key, item) for key, item in value.items()
+        isinstance(item, Mapping) or emit.wants_literal(key, item, page.literal_keys)
+        for key, item in value.items()
     )
 
 

@@ -26,7 +26,7 @@ def replace_value(page: YamlText, parent: Node, key: str, value: Any) -> Iterato
         yield insert_lines(page, end, parent.column, value, parent.column + page.step)
     elif old.is_block_scalar:
         yield from _replace_block(page, parent, old, value)
-    elif _becomes_literal(key, old, value) and (column := _column(page, parent, value, end)):
+    elif _becomes_literal(page, key, old, value) and (column := _column(page, parent, value, end)):
         yield Splice(start, end, f"{gap}|{emit.literal_indicators(value, column - parent.column)}")
         body = page.next_line(end)
         lines = [emit.indented(line, column) for line in emit.literal_lines(value)]
@@ -39,7 +39,7 @@ def insert_lines(page: YamlText, after: int, outer: int, value: Any, column: int
     """New lines below `after`, and below the comments that are indented deeper than `outer`."""
     index = page.next_line(after)
     index += len(page.match(rf"(?:{BLANK_LINES} {{{outer + 1},}}(?:#.*|\r?)\n)*", index))
-    return _lines_splice(page, index, emit.block(value, column, page.step))
+    return _lines_splice(page, index, emit.block(value, column, page.step, page.literal_keys))
 
 
 def _lines_splice(page: YamlText, index: int, lines: list[str]) -> Splice:
@@ -48,8 +48,8 @@ def _lines_splice(page: YamlText, index: int, lines: list[str]) -> Splice:
     return Splice(index, index + len(taken), page.joined(lines))
 
 
-def _becomes_literal(key: str, old: Node, value: Any) -> bool:
-    if not emit.wants_literal(key, value):
+def _becomes_literal(page: YamlText, key: str, old: Node, value: Any) -> bool:
+    if not emit.wants_literal(key, value, page.literal_keys):
         return False
     if old.start == old.end or not old.value:
         return True

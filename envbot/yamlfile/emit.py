@@ -5,7 +5,7 @@ PyYAML's emitter gives up on a literal block at the first tab, trailing blank or
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 # What YAML cannot hold as it is, or takes for the end of a line.
@@ -34,7 +34,9 @@ def flow_pair(key: str, value: Any) -> str:
     return f"{inline(key, flow=True)}: {inline(value, flow=True)}"
 
 
-def block(value: Mapping[str, Any] | list[Any], column: int, step: int) -> list[str]:
+def block(
+    value: Mapping[str, Any] | list[Any], column: int, step: int, literal_keys: Collection[str]
+) -> list[str]:
     """The lines of a mapping or a list, without their ends."""
     margin = " " * column
     if isinstance(value, list):
@@ -43,8 +45,8 @@ def block(value: Mapping[str, Any] | list[Any], column: int, step: int) -> list[
     for key, item in value.items():
         head = f"{margin}{inline(key)}:"
         if isinstance(item, Mapping | list) and item:
-            lines += [head, *block(item, column + step, step)]
-        elif wants_literal(key, item):
+            lines += [head, *block(item, column + step, step, literal_keys)]
+        elif wants_literal(key, item, literal_keys):
             lines.append(f"{head} |{literal_indicators(item, step)}")
             lines += [indented(line, column + step) for line in literal_lines(item)]
         else:
@@ -52,8 +54,8 @@ def block(value: Mapping[str, Any] | list[Any], column: int, step: int) -> list[
     return lines
 
 
-def wants_literal(key: str, value: Any) -> bool:
-    return fits_literal(value) and (key == "setup_script" or "\n" in value)
+def wants_literal(key: str, value: Any, literal_keys: Collection[str]) -> bool:
+    return fits_literal(value) and (key in literal_keys or "\n" in value)
 
 
 def fits_literal(value: Any) -> bool:

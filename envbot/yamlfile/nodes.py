@@ -5,7 +5,7 @@ so forgets where the alias stood.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -62,7 +62,11 @@ class Node:
 class YamlText:
     """A text that ends with a line end, its tree and its habits."""
 
-    def __init__(self, text: str, newline: str) -> None:
+    def __init__(
+        self, text: str, newline: str, stem: Callable[[str], str], literal_keys: Collection[str]
+    ) -> None:
+        self.stem = stem
+        self.literal_keys = literal_keys
         self.text = text
         self.newline = newline
         self.root = self._compose()

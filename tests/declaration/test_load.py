@@ -1,13 +1,10 @@
-import subprocess
-
 import pytest
 
-from envbot.core.problems import EnvbotError, Problem
 from envbot.declaration.load import load
-from envbot.source.git import find_root, merge_preview, repository_name
-from envbot.source.paths import covers, folders
-from envbot.source.tree import Folder, Snapshot
+from envbot.source.git import merge_preview
+from envbot.source.tree import Folder
 from tests.declaration.support import CONTEXT, project
+from tests.source.support import commit, write
 
 OTHER = {
     "workflow": "name: CI\non: push\njobs: {a: {environment: prod}}",
@@ -37,24 +34,6 @@ MISTAKEN = {
 
 def single(name):
     return f"name: {name}\nconfig: {{type: cloud}}\n"
-
-
-def write(root, files):
-    for path, text in files.items():
-        (root / path).parent.mkdir(parents=True, exist_ok=True)
-        (root / path).write_text(text)
-
-
-def git(root, *arguments):
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-    options = [*identity, "-c", "commit.gpgsign=false"]
-    subprocess.run(["git", *options, *arguments], cwd=root, check=True, capture_output=True)
-
-
-def commit(root):
-    git(root, "init", "-b", "main")
-    git(root, "add", "-f", ".")
-    git(root, "commit", "-m", "change")
 
 
 @pytest.fixture(params=["folder", "commit"])
@@ -128,71 +107,3 @@ def test_a_link_that_leaves_is_refused(tmp_path, tmp_path_factory, loaded, path,
     result = loaded(path)
     assert ([p.code for p in result.problems], result.broken) == (["symlink-outside"], {"out.yaml"})
     assert len(load(Folder(tmp_path), [path], CONTEXT).entries) == 1
-
-
-@pytest.mark.parametrize(
-    ("path", "file", "covered"),
-    [
-        (".", "a/b.yaml", True),
-        ("a", "ab/c.yaml", False),
-        ("a", "a/.venv/c.yaml", False),
-        ("a/.venv", "a/.venv/c.yaml", True),
-        ("a.json", "a.json", True),
-        ("*.yaml", "a/b.yaml", False),
-        ("**/b.yaml", "b.yaml", True),
-        ("a/**/*.yaml", "a/b/c/d.yaml", True),
-        ("teams/*", "teams/shop/agents.yaml", True),
-        ("[id]", "[id]/a.yaml", True),
-    ],
-)
-def test_what_a_path_covers(path, file, covered):
-    assert covers([path], file) is covered
-
-
-def test_folders_are_the_fixed_starts_of_paths():
-    assert folders(["a/b/*/c.yaml", "**/x.yaml", "d/", "."]) == ["a/b", ".", "d"]
-
-
-def test_a_snapshot_fetches_only_what_the_checkout_has_changed(tmp_path):
-    write(tmp_path, {"same.yaml": "one", "edited.yaml": "two"})
-    commit(tmp_path)
-    write(tmp_path, {"edited.yaml": "three"})
-    tree = Snapshot(merge_preview(tmp_path, "HEAD")[1].entries, lambda sha: b"fetched", tmp_path)
-    assert [tree.read(f"{n}.yaml") for n in ("same", "edited", "no")] == [b"one", b"fetched", None]
-
-
-def test_a_failed_download_is_never_a_missing_file():
-    def fail(sha):
-        raise EnvbotError(Problem("git-failed", "No answer."))
-
-    with pytest.raises(EnvbotError, match="No answer"):
-        load(Snapshot({"a.yaml": ("100644", "0")}, fail), ["."], CONTEXT)
-
-
-def test_a_base_is_its_tip_and_the_working_files_must_merge_into_it(tmp_path):
-    write(tmp_path, {"a.yaml": "fork"})
-    commit(tmp_path)
-    git(tmp_path, "branch", "topic")
-    write(tmp_path, {"a.yaml": "later"})
-    commit(tmp_path)
-    git(tmp_path, "switch", "topic")
-    write(tmp_path, {"a.yaml": "mine"})
-    merged, base = merge_preview(tmp_path, "main")
-    assert base.read("a.yaml") == b"later"
-    with pytest.raises(EnvbotError, match="conflicts"):
-        merged.read("a.yaml")
-    for ref in ("nowhere", "--all"):
-        with pytest.raises(EnvbotError, match="knows no commit"):
-            merge_preview(tmp_path, ref)
-
-
-def test_the_root_and_the_repository_s_name(tmp_path, monkeypatch):
-    write(tmp_path, {"a/b.yaml": ""})
-    commit(tmp_path)
-    assert find_root(tmp_path / "a/b.yaml") == tmp_path.resolve()
-    assert repository_name(tmp_path, {}) == tmp_path.name
-    monkeypatch.setattr("os.path.ismount", lambda path: True)
-    assert repository_name(tmp_path, {}) == ""
-    git(tmp_path, "remote", "add", "origin", "git@example.com:team/shop.git")
-    assert repository_name(tmp_path, {}) == "shop"
-    assert repository_name(tmp_path, {"GITHUB_REPOSITORY": "team/store"}) == "store"

@@ -243,7 +243,7 @@ def test_any_live_state_can_be_written_over_any_declaration(
     old, new, step, remark, ending, newline
 ):
     entries = {"a": to_raw(old)}
-    lines = ["environments:", *(emit.block(entries, step, step) if step else [])]
+    lines = ["environments:", *(emit.block(entries, step, step, ["setup_script"]) if step else [])]
     lines[0] += "" if step else " " + emit.inline(entries)
     lines = [line + remark if re.fullmatch(COMMENTABLE, line) else line for line in lines]
     text = (HEAD + "\n".join(lines) + ending).replace("\n", newline)

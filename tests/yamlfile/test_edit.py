@@ -7,6 +7,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from envbot.core.packages import stem
 from envbot.writeback.fields import put
 from envbot.yamlfile import emit
 from envbot.yamlfile.edit import EditableFile
@@ -14,8 +15,12 @@ from envbot.yamlfile.read import read
 from tests.writeback.strategies import SEEDED, scripts, texts
 
 
+def editable(raw):
+    return EditableFile(raw, stem, ["setup_script"])
+
+
 def edited(raw, path, value):
-    source = EditableFile(raw)
+    source = editable(raw)
     return source.rewritten(put(source.data, path.split("."), value))
 
 
@@ -125,7 +130,7 @@ def test_the_encoding_and_the_byte_order_mark_stay(encoding):
     ],
 )
 def test_a_shared_value_is_not_edited(text, path, value):
-    source = EditableFile(text.encode())
+    source = editable(text.encode())
     data = put(source.data, path.split("."), value)
     assert source.shares(source.data, data)
     assert source.rewritten(data) is None
@@ -147,7 +152,7 @@ def test_what_another_reader_takes_for_no_string_is_quoted(text):
 @given(key=texts, value=scripts | texts, flow=st.booleans())
 def test_a_yaml_loader_reads_what_is_emitted(key, value, flow):
     data = {key: value, "list": [value], "nested": {"setup_script": value}}
-    lines = [emit.inline(data)] if flow else emit.block(data, 0, 2)
+    lines = [emit.inline(data)] if flow else emit.block(data, 0, 2, ["setup_script"])
     text = "\n".join(lines) + "\n"
     assert yaml.safe_load(text) == read(text.encode()) == data
 

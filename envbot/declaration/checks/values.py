@@ -1,17 +1,14 @@
 """Warnings about values that are valid, and hardly what was meant."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
+from envbot.core.packages import looks_like_one_package
 from envbot.core.problems import Problem
 from envbot.core.quoting import Keys, quoted
 from envbot.core.secrets import find_secrets
 from envbot.core.stamp import digest
 from envbot.declaration.document import Finding, section
-
-# `[pandas>=2,<3]` is two items to YAML, and `jq curl` is one.
-_ODD_PACKAGE = re.compile(r"[<>=!~]|[\w.+-]+ +[A-Za-z]")
 
 
 def check_slips(body: dict[str, Any], keys: Keys) -> Iterator[Finding]:
@@ -21,7 +18,7 @@ def check_slips(body: dict[str, Any], keys: Keys) -> Iterator[Finding]:
         for index, package in enumerate(packages if isinstance(packages, list) else ()):
             place = (*keys, "config", "packages", manager, index)
             texts.append((place, package))
-            if _ODD_PACKAGE.match(package):
+            if not looks_like_one_package(package):
                 message = f"{quoted(package)} does not look like one package."
                 remedy = "Give one package an item, and quote a version range that has a comma."
                 yield (
