@@ -91,6 +91,11 @@ def use_everything(hub, api_for, number):
 
     hub.commit("theirs", {"agents.yaml": "conflict\n"})
     pulls.merged_pull(api, hub.merge(number), "main", patient=False)
+    hub.add_review(number)
+    merged = api.repository.get_pull(number)
+    for listing in (merged.get_commits(), merged.get_files(), merged.get_reviews()):
+        assert list(listing)
+    assert list(api.repository.get_commits(sha=hub.tip(), path="agents.yaml"))
     api = api_for(hub.pull_request_event(hub.open_pull("theirs", True), "pull_request_target"))
     pulls.comparison(api, api.event)
 

@@ -25,11 +25,12 @@ def pull_request(hub: Hub, number: int, name: str) -> Job:
     payload = _payload(hub, action=action, number=number, pull_request=pull)
     if name == "pull_request_target":
         return Job(name, hub.tip(MAIN), f"refs/heads/{MAIN}", payload, next(hub.ids))
-    if pull["merge_commit_sha"] is None:
+    sha = hub.pulls[number]["merge_commit_sha"] or hub.test_merge(number)
+    if sha is None:
         raise Conflict("GitHub starts no `pull_request` run while a pull request conflicts.")
     ref = f"refs/heads/{pull['base']['ref']}" if pull["merged"] else f"refs/pull/{number}/merge"
     fork = hub.pulls[number]["fork"]
-    return Job(name, pull["merge_commit_sha"], ref, payload, next(hub.ids), read_only=fork)
+    return Job(name, sha, ref, payload, next(hub.ids), read_only=fork)
 
 
 def push(hub: Hub, branch: str) -> Job:

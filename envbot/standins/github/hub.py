@@ -1,7 +1,7 @@
 """The repository's state, and the things that people do to it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from itertools import count
@@ -10,6 +10,7 @@ from typing import Any, Literal
 from envbot.standins.github.git import FILE, SYMLINK, Commit, Conflict, Git
 
 Json = dict[str, Any]
+Method = Literal["merge", "squash", "rebase"]
 
 MAIN = "main"
 PERSON = "contributor"
@@ -32,6 +33,7 @@ class Hub(ABC):
         self.issues_enabled = True
         self.may_open_pulls = True
         self.lookup_lag = 0  # so many look-ups of a commit's pull requests find nothing
+        self.names_merge_commits = True  # false: a merged pull request's `merge_commit_sha` is null
         self.tree_limit = 100_000  # entries in one reply
 
         self.git = Git()
@@ -114,7 +116,21 @@ class Hub(ABC):
         where = {"head": branch, "fork": fork, "base": base, "base_sha": self.tip(base)}
         unmerged = {"head_sha": None, "merged_at": None, "merge_commit_sha": None}
         text = {"title": title or f"Merge {branch}", "body": body, "login": login}
-        return self._open(self.pulls, **where, **unmerged, **text)
+        number = self._open(self.pulls, **where, **unmerged, **text)
+        self.pulls[number].update(merged_by=None, reviews=[], stack=None, introduced=[])
+        return number
+
+    def stack(self, *numbers: int) -> None:
+        """Join pull requests, the lowest first, into a stack that merges where that one does."""
+        target = self.pulls[numbers[0]]["base"]
+        for position, number in enumerate(numbers, 1):
+            base = {"ref": target, "sha": self.tip(target)}
+            self.pulls[number]["stack"] = {"base": base, "position": position, "size": len(numbers)}
+
+    def add_review(self, number: int, state: str = "APPROVED", login: str = PERSON) -> None:
+        """Submit a person's review of the pull request's newest commit."""
+        review = {"id": next(self.ids), "login": login, "state": state}
+        self.pulls[number]["reviews"].append(review | {"commit_id": self.head(number)})
 
     def head(self, number: int) -> str:
         pull = self.pulls[number]
@@ -131,25 +147,50 @@ class Hub(ABC):
             self._test_merges[parents] = sha
         return self._test_merges[parents]
 
-    def merge(self, number: int, method: Literal["merge", "squash", "rebase"] = "merge") -> str:
-        pull = self.pulls[number]
-        if pull["state"] != "open":
-            raise ValueError(f"Pull request {number} is closed.")
-        sha, head = self.tip(pull["base"]), self.head(number)
+    def merge(self, number: int, method: Method = "merge", by: str = PERSON) -> str:
+        return self.merge_together([number], method, by)
+
+    def merge_together(
+        self, numbers: Sequence[int], method: Method = "merge", by: str = PERSON
+    ) -> str:
+        """Land pull requests in one push, as a merge queue's batch or a stack does."""
+        first = self.pulls[numbers[0]]
+        if any(self.pulls[number]["state"] != "open" for number in numbers):
+            raise ValueError("A closed pull request cannot be merged.")
+        start = self.tip(first["base"])
+        if first["stack"] and method == "merge":  # one merge commit lands every layer
+            tips = [self._merged(start, numbers[-1], method, None)] * len(numbers)
+        else:
+            tips, below = [], None
+            for number in numbers:
+                tips.append(self._merged(tips[-1] if tips else start, number, method, below))
+                below = self.head(number) if first["stack"] else None
+        attributed: set[str] = set()
+        for number, tip in zip(numbers, tips, strict=True):
+            own_end = self.head(number) if tip == tips[-1] and number != numbers[-1] else tip
+            introduced = set(self.git.between(start, own_end)) - attributed
+            attributed |= introduced
+            self.close(number)
+            pull = self.pulls[number]
+            pull.update(merged_at=pull["closed_at"], merged_by=by)
+            pull.update(merge_commit_sha=tip, introduced=sorted(introduced))
+        return self.move(first["base"], tips[-1])
+
+    def _merged(self, tip: str, number: int, method: Method, below: str | None) -> str:
+        """Return the commit that lands a pull request on `tip`. `below` is the layer under it."""
+        pull, head = self.pulls[number], self.head(number)
         if method == "merge":
             message = f"Merge pull request #{number} from {pull['head']}\n\n{pull['title']}"
-            sha = self.add_commit(self.git.merge(sha, head), (sha, head), message)
-        elif method == "squash":
-            sha = self.add_commit(self.git.merge(sha, head), (sha,), f"{pull['title']} (#{number})")
-        else:
-            for each in self.git.between(sha, head):
-                old = self.git.commits[each]
-                if len(old.parents) == 1:
-                    tree = self.git.merge(sha, each, base=old.parents[0])
-                    sha = self.add_commit(tree, (sha,), old.message)
-        self.close(number)
-        pull.update(merged_at=pull["closed_at"], merge_commit_sha=sha)
-        return self.move(pull["base"], sha)
+            return self.add_commit(self.git.merge(tip, head), (tip, head), message)
+        if method == "squash":
+            tree = self.git.merge(tip, head, below)
+            return self.add_commit(tree, (tip,), f"{pull['title']} (#{number})")
+        for each in self.git.between(below or tip, head):
+            old = self.git.commits[each]
+            if len(old.parents) == 1:
+                tree = self.git.merge(tip, each, base=old.parents[0])
+                tip = self.git.add_commit(Commit(tree, (tip,), old.message, old.date))
+        return tip
 
     def close(self, number: int) -> None:
         if number in self.pulls:

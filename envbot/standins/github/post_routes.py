@@ -22,15 +22,6 @@ def list_pulls(hub: Hub, request: Request) -> Response:
     return page(hub, request, found, partial(shapes.pull, hub))
 
 
-def pulls_of_commit(hub: Hub, request: Request, sha: str) -> Response:
-    check(sha in hub.git.commits, f"No commit found for SHA: {sha}")
-    found = [n for n, pull in hub.pulls.items() if sha in (pull["merge_commit_sha"], hub.head(n))]
-    if hub.lookup_lag:
-        hub.lookup_lag -= 1
-        found = []
-    return page(hub, request, found, partial(shapes.pull, hub))
-
-
 def create_pull(hub: Hub, request: Request) -> Response:
     if not hub.may_open_pulls:
         raise Refusal(403, "GitHub Actions is not permitted to create or approve pull requests.")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from urllib.parse import unquote
 
 from envbot.standins.github import git_routes as git
+from envbot.standins.github import history_routes as history
 from envbot.standins.github import post_routes as posts
 from envbot.standins.github.hub import Hub
 from envbot.standins.github.replies import FORBIDDEN, Refusal, need
@@ -23,7 +24,11 @@ _ROUTES: tuple[tuple[str, str | None, Callable[..., Response]], ...] = (
     (r"POST /git/refs", "contents", git.create_ref),
     (r"PATCH /git/refs/heads/(.+)", "contents", git.update_ref),
     (r"GET /compare/(.+)\.\.\.(.+)", "contents", git.compare),
-    (r"GET /commits/(\w+)/pulls", "pull-requests", posts.pulls_of_commit),
+    (r"GET /commits/(\w+)/pulls", "pull-requests", history.pulls_of_commit),
+    (r"GET /commits", "contents", history.list_commits),
+    (r"GET /pulls/(\d+)/commits", "pull-requests", history.commits_of_pull),
+    (r"GET /pulls/(\d+)/files", "pull-requests", history.files_of_pull),
+    (r"GET /pulls/(\d+)/reviews", "pull-requests", history.reviews_of_pull),
     (r"GET /pulls", "pull-requests", posts.list_pulls),
     (r"POST /pulls", "pull-requests", posts.create_pull),
     (r"GET /pulls/(\d+)", "pull-requests", posts.get_pull),
