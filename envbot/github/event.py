@@ -1,6 +1,7 @@
-"""What started this run, and which job that calls for."""
+"""This module reads what started a run, and chooses the job that it calls for."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,26 +18,68 @@ _AUTOMATIC = {
     "schedule": "drift",
     "workflow_dispatch": "sync",
 }
+# Only someone with rights in the repository can cause these. Anyone can comment, open an issue,
+# star, fork or edit a wiki, and a fork's pull request causes statuses and checks.
+_MAINTAINER_EVENTS = frozenset(
+    (
+        "branch_protection_rule",
+        "create",
+        "delete",
+        "deployment",
+        "deployment_status",
+        "image_version",
+        "label",
+        "milestone",
+        "page_build",
+        "public",
+        "push",
+        "registry_package",
+        "release",
+        "repository_dispatch",
+        "schedule",
+        "workflow_dispatch",
+        "workflow_run",
+    )
+)
+# A `workflow_run` may also follow these, as long as their branch is the repository's own.
+_OWN_BRANCH_EVENTS = frozenset(("dynamic", "merge_group", "pull_request", "pull_request_target"))
+_QUEUED_PULL = re.compile(r"/pr-([0-9]{1,9})-[0-9a-f]+$")
 
 
 @dataclass(frozen=True)
 class PullEvent:
+    """This is a pull request as it was when the event happened."""
+
     number: int
     head_sha: str
     base_sha: str
-    base_ref: str
+    base_ref: str  # in a stack, the layer below
     closed: bool
     fork: bool
+    target: str  # the branch that it finally merges into
+    by_bot: bool
+
+
+@dataclass(frozen=True)
+class QueueEvent:
+    """This is an entry of a merge queue: the commit that would land, and the one under it."""
+
+    base_sha: str
+    head_sha: str
+    base_ref: str
+    number: int | None  # the pull request, if the queue's branch names one
 
 
 @dataclass(frozen=True)
 class Event:
+    """This is what the runner's variables and the event's payload say about a run."""
+
     name: str
     repository: str
     repository_id: str | None
     ref: str
     sha: str
-    before: str | None
+    before: str | None  # where the branch was before a push
     deleted: bool
     default_branch: str | None
     api_url: str
@@ -45,11 +88,15 @@ class Event:
     workspace: Path
     pull: PullEvent | None
     from_fork: bool
+    queue: QueueEvent | None = None
+    follows: str | None = None  # for `workflow_run`, the event that started the earlier run
 
 
 def read_event(env: Mapping[str, str]) -> Event:
-    if missing := [name for name in _REQUIRED if not env.get(name)]:
-        raise _no_event(f"`{missing[0]}` is not set.")
+    """Return the event that the runner's variables describe."""
+    for name in _REQUIRED:
+        if not env.get(name):
+            raise _no_event(f"`{name}` is not set.")
     try:
         return _event(env, json.loads(Path(env["GITHUB_EVENT_PATH"]).read_bytes()))
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
@@ -57,50 +104,85 @@ def read_event(env: Mapping[str, str]) -> Event:
 
 
 def route(event: Event, mode: str, branch: str) -> str:
-    """One of review, validate, apply, drift, sync and nothing. `branch` is the deploy branch."""
+    """Return one of review, validate, apply, drift, sync and nothing.
+
+    `branch` is the deploy branch. A mode that does not fit the event is an error.
+    """
     job = _AUTOMATIC.get(event.name) if mode == "auto" else mode
     if job is None:
-        raise _wrong(
+        raise _wrong_event(
             f"`mode: auto` has no job for the `{event.name}` event.",
             "Set `mode`, or take that event out of the workflow.",
         )
-    # Before the check for a closed pull request: "apply when closed" must not pass in silence.
-    if job in ("apply", "sync", "drift") and (event.pull or event.from_fork):
-        raise _wrong(
-            f"`{job}` does not run for a pull request or a fork, whose files are not merged.",
-            "Run it on `push`, `schedule` or `workflow_dispatch`.",
-        )
+    # This comes first, so that "apply when closed" does not pass in silence.
+    if job in ("apply", "sync", "drift"):
+        _require_maintainer(event, job)
     if event.deleted or (event.pull and event.pull.closed):
         return "nothing"
     if job == "review":
-        if event.pull is None:
-            raise _wrong(
-                f"`review` needs a pull request, and the `{event.name}` event has none.",
-                "Run it on `pull_request`, or use `mode: validate`.",
-            )
-        if mode == "auto" and event.pull.base_ref != branch:
-            return "validate"
-    if job == "apply" and event.ref != f"refs/heads/{branch}":
-        if event.name == "push":
-            return "validate"
-        raise _wrong(
-            f"`apply` runs only on `{branch}`, and this run is on `{event.ref}`.",
-            "Start the workflow from that branch, or set `branch`.",
-        )
+        return _route_review(event, mode, branch)
+    if job == "apply":
+        return _route_apply(event, branch)
     return job
+
+
+def _require_maintainer(event: Event, job: str) -> None:
+    """Refuse a job that writes, unless only the repository's own people can have started it."""
+    remedy = "Run it on `push`, `schedule` or `workflow_dispatch`."
+    if event.pull or event.queue or event.from_fork:
+        message = f"`{job}` does not run for a pull request or a fork, whose files are not merged."
+        raise _wrong_event(message, remedy)
+    if event.name not in _MAINTAINER_EVENTS:
+        message = f"`{job}` does not run on `{event.name}`, which an outsider may be able to cause."
+        raise _wrong_event(message, remedy)
+    if event.follows and event.follows not in _MAINTAINER_EVENTS | _OWN_BRANCH_EVENTS:
+        message = (
+            f"`{job}` does not follow a run on `{event.follows}`, "
+            "which an outsider may be able to cause."
+        )
+        raise _wrong_event(message, remedy)
+
+
+def _route_review(event: Event, mode: str, branch: str) -> str:
+    if event.queue:  # a required check must report in the queue under the same name
+        return "validate"
+    if event.pull is None:
+        raise _wrong_event(
+            f"`review` needs a pull request, and the `{event.name}` event has none.",
+            "Run it on `pull_request`, or use `mode: validate`.",
+        )
+    if mode == "auto" and event.pull.target != branch:
+        return "validate"
+    return "review"
+
+
+def _route_apply(event: Event, branch: str) -> str:
+    if event.ref == f"refs/heads/{branch}":
+        return "apply"
+    if event.name == "push":
+        return "validate"
+    raise _wrong_event(
+        f"`apply` runs only on `{branch}`, and this run is on `{event.ref}`.",
+        "Start the workflow from that branch, or set `branch`.",
+    )
 
 
 def _event(env: Mapping[str, str], payload: Any) -> Event:
     name = env["GITHUB_REPOSITORY"]
     repository = payload.get("repository") or {}
+    repository_id = env.get("GITHUB_REPOSITORY_ID") or repository.get("id")
     server_url = (env.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/")
+    before = payload.get("before") or ""  # all zeros for a new branch
     pull = _pull(payload["pull_request"], name) if payload.get("pull_request") else None
-    run = payload.get("workflow_run")
-    before = payload.get("before") or ""
+    queue = _queue(payload["merge_group"]) if payload.get("merge_group") else None
+    earlier_run = payload.get("workflow_run") or {}
+    from_fork = pull is not None and pull.fork
+    if earlier_run and _is_fork(earlier_run.get("head_repository"), name):
+        from_fork = True
     return Event(
         name=env["GITHUB_EVENT_NAME"],
         repository=name,
-        repository_id=env.get("GITHUB_REPOSITORY_ID") or str(repository.get("id") or "") or None,
+        repository_id=str(repository_id) if repository_id else None,
         ref=env.get("GITHUB_REF", ""),
         sha=env["GITHUB_SHA"],
         before=before if before.strip("0") else None,
@@ -111,23 +193,43 @@ def _event(env: Mapping[str, str], payload: Any) -> Event:
         run_url=f"{server_url}/{name}/actions/runs/{env.get('GITHUB_RUN_ID', '')}",
         workspace=Path(env.get("GITHUB_WORKSPACE") or Path.cwd()),
         pull=pull,
-        from_fork=bool(pull and pull.fork) or bool(run and _fork(run.get("head_repository"), name)),
+        from_fork=from_fork,
+        queue=queue,
+        follows=str(earlier_run.get("event") or "") or None,
     )
 
 
 def _pull(data: Any, repository: str) -> PullEvent:
+    stack = data.get("stack") or {}
+    final_base = stack.get("base") or data["base"]
+    author = data.get("user") or {}
     return PullEvent(
         number=int(data["number"]),
         head_sha=data["head"]["sha"],
         base_sha=data["base"]["sha"],
         base_ref=data["base"]["ref"],
         closed=data.get("state") == "closed",
-        fork=_fork(data["head"].get("repo"), repository),
+        fork=_is_fork(data["head"].get("repo"), repository),
+        target=final_base["ref"],
+        by_bot=author.get("type") == "Bot",
     )
 
 
-def _fork(head: Any, repository: str) -> bool:
-    # Not the `fork` flag: that is also set for a branch of a repository that is itself a fork.
+def _queue(data: Any) -> QueueEvent:
+    named = _QUEUED_PULL.search(data.get("head_ref") or "")
+    return QueueEvent(
+        base_sha=data["base_sha"],
+        head_sha=data["head_sha"],
+        base_ref=data["base_ref"].removeprefix("refs/heads/"),
+        number=int(named[1]) if named else None,
+    )
+
+
+def _is_fork(head: Any, repository: str) -> bool:
+    """Return whether a branch lives in another repository, or in a deleted one.
+
+    GitHub's `fork` flag will not do: it is also set where this repository is itself a fork.
+    """
     return not head or str(head.get("full_name")).lower() != repository.lower()
 
 
@@ -136,5 +238,5 @@ def _no_event(message: str) -> EnvbotError:
     return EnvbotError(Problem("no-event", message, remedy))
 
 
-def _wrong(message: str, remedy: str) -> EnvbotError:
+def _wrong_event(message: str, remedy: str) -> EnvbotError:
     return EnvbotError(Problem("wrong-event", message, remedy))

@@ -1,4 +1,4 @@
-"""What the command line asks of git: the root, the repository's names, and a base to merge into."""
+"""This module asks git for the root and the repository's names, and previews a merge."""
 
 import os
 import re
@@ -11,32 +11,36 @@ from tempfile import TemporaryDirectory
 
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.quoting import quoted
-from envbot.source.tree import Folder, Snapshot, Tree
+from envbot.source.tree import Folder, Snapshot, Tree, blob_id
 
 _TIMEOUT = 120
 
 
 def find_root(path: Path) -> Path | None:
-    """The work tree that holds `path`. Needs no git, which a container may lack."""
+    """Return the work tree that holds `path`. This needs no git, which a container may lack."""
     start = Path(os.path.realpath(path))
-    return next((p for p in (start, *start.parents) if os.path.lexists(p / ".git")), None)
+    for folder in (start, *start.parents):
+        if os.path.lexists(folder / ".git"):
+            return folder
+    return None
 
 
 def repository_name(root: Path, env: Mapping[str, str]) -> str:
-    """Empty where the only clue is a mount point, whose name says nothing of the repository."""
+    """Return the repository's name, or "" if the only clue is the name of a mount point."""
     if name := env.get("GITHUB_REPOSITORY", "").rpartition("/")[2]:
         return name
     # Reading the file by name also works where git distrusts the folder's owner.
     config = root / ".git" / "config"
     source = ("--file", str(config.absolute())) if config.is_file() else ()
     url = _ask(root, "config", *source, "--get", "remote.origin.url")
-    if name := re.split(r"[/:\\]", url.removesuffix("/").removesuffix(".git").rstrip("/"))[-1]:
+    url = url.removesuffix("/").removesuffix(".git").rstrip("/")
+    if name := re.split(r"[/:\\]", url)[-1]:
         return name
     return "" if os.path.ismount(root.resolve()) else root.resolve().name
 
 
 def default_branch(root: Path) -> str:
-    """The remote's default; else a usual one, since `init` is often run on a topic branch."""
+    """Return the remote's default branch, or else a usual one: `init` may run on a topic branch."""
     remote = _ask(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD")
     usual = _ask(root, "branch", "--list", "--format=%(refname:short)", "main", "master")
     return (
@@ -48,7 +52,7 @@ def default_branch(root: Path) -> str:
 
 
 def merge_preview(root: Path, ref: str) -> tuple[Tree, Snapshot]:
-    """What merging the working files into `ref` would give, and `ref` as it is."""
+    """Return what merging the working files into `ref` would give, and `ref` as it is."""
     _git(root, "rev-parse", "--git-dir")
     verify = ("rev-parse", "--verify", "--quiet", "--end-of-options", ref + "^{commit}")
     unknown = Problem(
@@ -66,42 +70,69 @@ def merge_preview(root: Path, ref: str) -> tuple[Tree, Snapshot]:
     theirs = _snapshot(root, commit)
     if base == commit:
         return Folder(root), theirs
-    return _Merge(Folder(root), _snapshot(root, base), theirs), theirs
+    return MergedTree(Folder(root), _snapshot(root, base), theirs), theirs
 
 
 @dataclass(frozen=True)
-class _Merge:
-    """For a branch that is behind: other people's merged work must not look undone."""
+class MergedTree:
+    """This tree is what merging `ours` and `theirs` would give, worked out file by file.
 
-    ours: Folder
-    ancestor: Snapshot
-    theirs: Snapshot
+    It serves a branch that is behind, in which other people's merged work would look undone.
+    """
+
+    ours: Tree
+    ancestor: Tree
+    theirs: Tree
+
+    @property
+    def whole(self) -> bool:
+        return self.ours.whole and self.ancestor.whole and self.theirs.whole
 
     def files(self, folder: str) -> list[str]:
-        ours, ancestor, theirs = (
-            set(t.files(folder)) for t in (self.ours, self.ancestor, self.theirs)
-        )
-        return sorted((ours & theirs) | ((ours | theirs) - ancestor))
+        ours, ancestor, theirs = (set(tree.files(folder)) for tree in self._sides)
+        deleted_on_one_side = (ours ^ theirs) & ancestor
+        gone = {path for path in deleted_on_one_side if self._is_cleanly_deleted(path)}
+        return sorted((ours | theirs) - gone)
 
     def resolve(self, path: str) -> str:
-        return self.ours.resolve(path)
+        ours, ancestor, theirs = (tree.resolve(path) for tree in self._sides)
+        return theirs if ours == ancestor else ours
 
     def read(self, path: str) -> bytes | None:
-        ours, ancestor, theirs = (t.read(path) for t in (self.ours, self.ancestor, self.theirs))
+        ours, ancestor, theirs = (_content_id(tree, path) for tree in self._sides)
         if theirs in (ancestor, ours):
-            return ours
+            return self.ours.read(path)
         if ours == ancestor:
-            return theirs
+            return self.theirs.read(path)
         message = f"{quoted(path)} conflicts with what has been merged into the base since."
         conflict = Problem("base-conflict", message, "Merge or rebase first.", file=path)
         if ours is None or theirs is None:
             raise EnvbotError(conflict)
+        names = ("ours", "ancestor", "theirs")
         with TemporaryDirectory() as folder:
-            for name, raw in ("ours", ours), ("ancestor", ancestor), ("theirs", theirs):
-                Path(folder, name).write_bytes(raw or b"")
-            return _git(
-                Path(folder), "merge-file", "-p", "ours", "ancestor", "theirs", failure=conflict
-            )
+            for name, tree in zip(names, self._sides, strict=True):
+                Path(folder, name).write_bytes(tree.read(path) or b"")
+            return _git(Path(folder), "merge-file", "-p", *names, failure=conflict)
+
+    @property
+    def _sides(self) -> tuple[Tree, Tree, Tree]:
+        return self.ours, self.ancestor, self.theirs
+
+    def _is_cleanly_deleted(self, path: str) -> bool:
+        """Return whether the other side left the file alone. If not, `read` tells what is wrong."""
+        try:
+            ours, ancestor, theirs = (_content_id(tree, path) for tree in self._sides)
+        except EnvbotError as error:
+            return error.problem.code == "symlink-outside"  # it had no content to edit
+        return ancestor in (ours, theirs)
+
+
+def _content_id(tree: Tree, path: str) -> str | None:
+    """Return the file's hash, which a commit knows without a download."""
+    if isinstance(tree, Snapshot):
+        return tree.content_id(path)
+    raw = tree.read(path)
+    return None if raw is None else blob_id(raw)
 
 
 def _snapshot(root: Path, commit: str) -> Snapshot:
@@ -114,7 +145,7 @@ def _snapshot(root: Path, commit: str) -> Snapshot:
 
 
 def _ask(root: Path, *arguments: str) -> str:
-    """For a hint that can be done without: empty if git has none."""
+    """Return git's answer, or "" if it has none. This is for hints that can be done without."""
     try:
         return os.fsdecode(_git(root, *arguments)).strip()
     except EnvbotError:
@@ -122,7 +153,8 @@ def _ask(root: Path, *arguments: str) -> str:
 
 
 def _git(root: Path, *arguments: str, failure: Problem | None = None) -> bytes:
-    remedy = "`--base` needs git, and a git repository to run in."
+    """Return git's output. `failure` is the problem to report if git answers with an error."""
+    remedy = "Comparing with a base needs git. `--base` also needs a git repository to run in."
     try:
         done = subprocess.run(
             ["git", *arguments],

@@ -1,11 +1,11 @@
-"""Where declarations are read from: a folder on disk, or one commit."""
+"""Declarations are read from a tree of files: a folder on disk, or one commit."""
 
 import hashlib
 import os
 import posixpath
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Protocol
 
 from envbot.core.problems import EnvbotError, Problem
@@ -18,31 +18,41 @@ _MAX_LINKS = 40
 
 
 class Tree(Protocol):
-    """Paths are POSIX paths from the root, which is `.`."""
+    """A tree gives files by their POSIX path from its root, which is `.`."""
+
+    @property
+    def whole(self) -> bool:
+        """Return whether every file is known. GitHub lists only a part of a huge commit."""
 
     def files(self, folder: str) -> Iterable[str]:
-        """Every file below the folder, outside SKIPPED. Links to folders are not entered."""
+        """Give every known file below the folder, outside SKIPPED and outside linked folders."""
 
     def read(self, path: str) -> bytes | None:
-        """None if there is no such file."""
+        """Return the file's bytes, or None if there surely is no such file."""
 
     def resolve(self, path: str) -> str:
-        """The path with its symlinks followed."""
+        """Return the path with its symlinks followed."""
 
 
 @dataclass(frozen=True)
 class Folder:
+    """This tree is the working files under `root`."""
+
     root: Path
-    confined: bool = False
+
+    @property
+    def whole(self) -> bool:
+        return True
 
     def files(self, folder: str) -> Iterator[str]:
         start = self.root / self.resolve(folder)
         if not os.path.isdir(start):  # Path.is_dir raises on a name too long
             return
-        for parent, folders, names in os.walk(start, onerror=self._unlisted):
+        for parent, folders, names in os.walk(start, onerror=self._refuse_folder):
             folders[:] = sorted(set(folders) - SKIPPED)
             prefix = posixpath.join(folder, Path(parent).relative_to(start).as_posix())
-            yield from (posixpath.normpath(f"{prefix}/{name}") for name in sorted(names))
+            for name in sorted(names):
+                yield posixpath.normpath(f"{prefix}/{name}")
 
     def read(self, path: str) -> bytes | None:
         try:
@@ -52,20 +62,25 @@ class Folder:
 
     def resolve(self, path: str) -> str:
         real = os.path.relpath(os.path.realpath(self.root / path), os.path.realpath(self.root))
-        if self.confined and Path(real).parts[:1] in (("..",), (".git",)):
-            raise _outside(path)
         return Path(real).as_posix()
 
-    def _unlisted(self, error: OSError) -> None:
-        """Passed over, the folder's declarations would look deleted."""
+    def _refuse_folder(self, error: OSError) -> None:
+        """Stop at a folder that cannot be listed, whose declarations would look deleted."""
         raise _unreadable(os.path.relpath(error.filename, self.root), error)
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    """This tree is one commit. It knows each file's hash, and fetches content when it is read."""
+
     entries: Mapping[str, tuple[str, str]]  # path: git's mode and the blob's id
     blob: Callable[[str], bytes]
     cache: Path | None = None  # a checkout, which saves fetching the files that it has unchanged
+    unlisted: frozenset[str] = frozenset()  # folders that may hold more than `entries` shows
+
+    @property
+    def whole(self) -> bool:
+        return not self.unlisted
 
     def files(self, folder: str) -> Iterator[str]:
         real = self.resolve(folder)
@@ -77,12 +92,22 @@ class Snapshot:
                     yield posixpath.normpath(f"{folder}/{rest}")
 
     def read(self, path: str) -> bytes | None:
-        real = self.resolve(path)
-        if not self._is_file(real):
+        sha = self.content_id(path)
+        if sha is None:
             return None
-        sha = self.entries[real][1]
-        cached = self._cached(real, sha)
+        cached = self._cached(self.resolve(path), sha)
         return self.blob(sha) if cached is None else cached
+
+    def content_id(self, path: str) -> str | None:
+        """Return the hash of what `read` would give, without fetching it."""
+        real = self.resolve(path)
+        if self._is_file(real):
+            return self.entries[real][1]
+        if self.unlisted and real not in self.entries:
+            folders = {str(parent) for parent in PurePosixPath(real).parents}
+            if not self.unlisted.isdisjoint(folders):
+                raise _not_listed(path)
+        return None
 
     def resolve(self, path: str) -> str:
         done: list[str] = []
@@ -136,6 +161,12 @@ def _outside(path: str) -> EnvbotError:
     message = f"{quoted(path)} leads out of the repository's files."
     remedy = "Put the file itself in the repository, in place of the link."
     return EnvbotError(Problem("symlink-outside", message, remedy, file=path))
+
+
+def _not_listed(path: str) -> EnvbotError:
+    message = f"{quoted(path)} is in a part of the repository that GitHub did not list."
+    remedy = "In a repository this large, add its folder to `path`."
+    return EnvbotError(Problem("unreadable-file", message, remedy, file=path))
 
 
 def _unreadable(path: str, error: OSError) -> EnvbotError:

@@ -42,7 +42,7 @@ def loaded(request, tmp_path):
 
     def run(*paths):
         if request.param == "folder":
-            return load(Folder(tmp_path, confined=True), paths, CONTEXT)
+            return load(Folder(tmp_path), paths, CONTEXT)
         commit(tmp_path)
         return load(merge_preview(tmp_path, "HEAD")[1], paths, CONTEXT)
 
@@ -100,10 +100,11 @@ def test_links_inside_are_followed_and_do_not_double_a_file(tmp_path, loaded):
 
 @pytest.mark.parametrize("path", ["out.yaml", "."])
 @pytest.mark.parametrize("absolute", [False, True])
-def test_a_link_that_leaves_is_refused(tmp_path, tmp_path_factory, loaded, path, absolute):
+def test_a_link_that_leaves_a_commit_is_refused(tmp_path, tmp_path_factory, path, absolute):
     outside = tmp_path_factory.mktemp("outside")
     write(outside, {"a.yaml": single("a")})
     (tmp_path / "out.yaml").symlink_to(f"{outside if absolute else '../' + outside.name}/a.yaml")
-    result = loaded(path)
+    commit(tmp_path)
+    result = load(merge_preview(tmp_path, "HEAD")[1], [path], CONTEXT)
     assert ([p.code for p in result.problems], result.broken) == (["symlink-outside"], {"out.yaml"})
     assert len(load(Folder(tmp_path), [path], CONTEXT).entries) == 1

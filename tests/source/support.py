@@ -1,5 +1,24 @@
 import subprocess
 
+from envbot.source.tree import Snapshot, blob_id
+
+
+def snapshot(files, fetched=None, links=None):
+    """Return a commit in memory. None leaves a file out, and `fetched` collects what is read."""
+    entries, blobs = {}, {}
+    for mode, texts in (("100644", files), ("120000", links or {})):
+        for path, text in texts.items():
+            if text is not None:
+                entries[path] = (mode, blob_id(text.encode()))
+                blobs[blob_id(text.encode())] = text.encode()
+
+    def blob(sha):
+        if fetched is not None:
+            fetched.append(blobs[sha])
+        return blobs[sha]
+
+    return Snapshot(entries, blob)
+
 
 def write(root, files):
     for path, text in files.items():

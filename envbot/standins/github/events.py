@@ -1,10 +1,11 @@
 """The events that start a workflow, as they were at the moment they happened."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from envbot.standins.github import shapes
 from envbot.standins.github.git import Conflict
-from envbot.standins.github.hub import MAIN, ZEROS, Hub, Json
+from envbot.standins.github.hub import MAIN, ZEROS, Hub, Json, Method
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,31 @@ def pull_request(hub: Hub, number: int, name: str) -> Job:
     ref = f"refs/heads/{pull['base']['ref']}" if pull["merged"] else f"refs/pull/{number}/merge"
     fork = hub.pulls[number]["fork"]
     return Job(name, sha, ref, payload, next(hub.ids), read_only=fork)
+
+
+def change_base(hub: Hub, number: int, base: str, name: str) -> Job:
+    """Change a pull request's base, and return the `edited` event, which is all that fires."""
+    pull = hub.pulls[number]
+    old = {"ref": {"from": pull["base"]}, "sha": {"from": pull["base_sha"]}}
+    hub.change_base(number, base)
+    job = pull_request(hub, number, name)
+    job.payload.update(action="edited", changes={"base": old})
+    return job
+
+
+def merge_group(hub: Hub, numbers: Sequence[int], method: Method) -> Job:
+    """Return the event for the last of these entries of a merge queue."""
+    *_, base_sha, head_sha = hub.queue_commits(numbers, method)
+    branch = hub.pulls[numbers[0]]["base"]
+    ref = f"refs/heads/gh-readonly-queue/{branch}/pr-{numbers[-1]}-{base_sha}"
+    group = {
+        "base_ref": f"refs/heads/{branch}",
+        "base_sha": base_sha,
+        "head_ref": ref,
+        "head_sha": head_sha,
+    }
+    payload = _payload(hub, action="checks_requested", merge_group=group)
+    return Job("merge_group", head_sha, ref, payload, next(hub.ids))
 
 
 def push(hub: Hub, branch: str) -> Job:

@@ -127,6 +127,10 @@ class Hub(ABC):
             base = {"ref": target, "sha": self.tip(target)}
             self.pulls[number]["stack"] = {"base": base, "position": position, "size": len(numbers)}
 
+    def change_base(self, number: int, base: str) -> None:
+        """Point a pull request at another branch."""
+        self.pulls[number].update(base=base, base_sha=self.tip(base), updated_at=self.tick())
+
     def add_review(self, number: int, state: str = "APPROVED", login: str = PERSON) -> None:
         """Submit a person's review of the pull request's newest commit."""
         review = {"id": next(self.ids), "login": login, "state": state}
@@ -175,6 +179,13 @@ class Hub(ABC):
             pull.update(merged_at=pull["closed_at"], merged_by=by)
             pull.update(merge_commit_sha=tip, introduced=sorted(introduced))
         return self.move(first["base"], tips[-1])
+
+    def queue_commits(self, numbers: Sequence[int], method: Method = "merge") -> list[str]:
+        """Return the branch's tip, then the commit that a merge queue builds for each entry."""
+        commits = [self.tip(self.pulls[numbers[0]]["base"])]
+        for number in numbers:
+            commits.append(self._merged(commits[-1], number, method, None))
+        return commits
 
     def _merged(self, tip: str, number: int, method: Method, below: str | None) -> str:
         """Return the commit that lands a pull request on `tip`. `below` is the layer under it."""
