@@ -1,4 +1,4 @@
-"""How messages show text that came from a file."""
+"""This module shows text that came from a file safely inside a message."""
 
 from collections.abc import Iterable
 
@@ -7,14 +7,32 @@ _LONGEST = 80
 
 
 def quoted(text: str) -> str:
-    """Short, on one line, and unable to close its own backticks."""
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:_LONGEST])
-    return "`" + (shown.replace("`", "'") or '""') + ("…" if len(text) > _LONGEST else "") + "`"
+    """Return text in backticks: short, on one line, and unable to close them."""
+    shown = "".join(map(_printable, text[:_LONGEST])) or '""'
+    if len(text) > _LONGEST:
+        shown += "…"
+    return f"`{shown}`"
 
 
 def dotted(keys: Keys) -> str:
-    return quoted("".join(f"[{k}]" if isinstance(k, int) else f".{k}" for k in keys)[1:])
+    """Return keys as a quoted path, such as `config.packages.apt[0]`."""
+    path = ""
+    for key in keys:
+        if isinstance(key, int):
+            path += f"[{key}]"
+        else:
+            path += f".{key}"
+    return quoted(path.removeprefix("."))
 
 
 def join_quoted(names: Iterable[str]) -> str:
+    """Return the names, each quoted, with commas between them."""
     return ", ".join(map(quoted, names))
+
+
+def _printable(character: str) -> str:
+    if character == "`":
+        return "'"
+    if character.isprintable():
+        return character
+    return ascii(character)[1:-1]  # its escape, without Python's quotes

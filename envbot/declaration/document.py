@@ -8,7 +8,7 @@ from envbot.core.model import Entry
 from envbot.core.problems import Problem
 from envbot.core.quoting import Keys
 from envbot.core.traits import Traits
-from envbot.yamlfile.positions import Positions
+from envbot.yamlfile.nodes import YamlText
 
 Finding = tuple[Keys, Problem]  # a problem that knows its place, but not yet its line
 LITERAL_KEYS = ("setup_script",)  # written after `|`, even when they hold only one line
@@ -35,11 +35,11 @@ class Document:
     providers: dict[str, dict[str, str]] = field(repr=False)  # the blocks, unexpanded
     entries: tuple[Entry, ...]
     traits: Mapping[str, Traits] = field(repr=False, compare=False)
-    positions: Positions = field(repr=False, compare=False)
+    text: YamlText = field(repr=False, compare=False)
 
     def line(self, *keys: str | int) -> int:
         """The line of a key or list item, else of the nearest one around it."""
-        return self.positions.line(keys)
+        return self.text.line(keys)
 
     def entry_keys_path(self, key: str) -> tuple[str, ...]:
         """The keys that lead to an entry."""

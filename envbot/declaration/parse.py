@@ -13,7 +13,7 @@ from envbot.declaration.checks.shape import check_shape
 from envbot.declaration.detect import kind_of, looks_declared, worth_reading
 from envbot.declaration.document import Document, Finding, LoadOptions, section
 from envbot.declaration.entries import build_entries, check_entries, provider_blocks
-from envbot.yamlfile.positions import Positions
+from envbot.yamlfile.nodes import YamlText
 from envbot.yamlfile.read import read
 
 MAX_PROBLEMS = 1_000
@@ -42,7 +42,7 @@ def examine(file: str, raw: bytes, context: LoadOptions, named: bool) -> Parsed 
     except EnvbotError as error:
         return Parsed([replace(error.problem, file=file)]) if named or looks_declared(raw) else None
     if kind := kind_of(data, named):
-        blank = Document(file, raw, data, kind == "single", "", {}, (), {}, Positions(raw))
+        blank = Document(file, raw, data, kind == "single", "", {}, (), {}, YamlText(raw))
         return _check(blank, context)
     message = "The file is neither a project file nor a single-environment file."
     remedy = "Give it `environments`, or `name` and `config`; or leave it out of the paths."

@@ -1,46 +1,69 @@
-"""Which files the paths of a run stand for. A path is a file, a folder or a glob."""
+"""This module says which files a run's paths stand for. A path is a file, a folder or a glob."""
 
 import posixpath
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
-from itertools import takewhile
 
 from envbot.source.tree import SKIPPED
 
+_WILDCARDS = frozenset("*?[")
+
 
 def covers(paths: Iterable[str], file: str) -> bool:
-    """Whether a run over `paths` would look at `file`, if it existed."""
+    """Return whether a run over `paths` would look at `file`, if it existed."""
     return any(_covers(posixpath.normpath(path), file) for path in paths)
 
 
 def folders(paths: Iterable[str]) -> list[str]:
-    """What stands before each path's first wildcard. A path without one is given back whole."""
-    return list(dict.fromkeys("/".join(_fixed(posixpath.normpath(p))) or "." for p in paths))
+    """Return what stands before each path's first wildcard, or the whole path if it has none."""
+    starts = []
+    for path in paths:
+        parts = _parts_before_wildcard(posixpath.normpath(path))
+        starts.append("/".join(parts) or ".")
+    return list(dict.fromkeys(starts))
 
 
 def _covers(path: str, file: str) -> bool:
     if path == file:
         return True
+    if not file.lower().endswith((".yaml", ".yml")):
+        return False
     parts = file.split("/")
-    skipped = not SKIPPED.isdisjoint(parts[len(_fixed(path)) : -1])
-    if skipped or not file.lower().endswith((".yaml", ".yml")):
+    # A folder that is normally skipped is searched when the path spells it out.
+    unnamed_folders = parts[len(_parts_before_wildcard(path)) : -1]
+    if not SKIPPED.isdisjoint(unnamed_folders):
         return False
     return path == "." or file.startswith(path + "/") or _matches(path.split("/"), parts)
 
 
-def _fixed(path: str) -> list[str]:
-    parts = [] if path == "." else path.split("/")
-    return list(takewhile(lambda part: set(part).isdisjoint("*?["), parts))
+def _parts_before_wildcard(path: str) -> list[str]:
+    if path == ".":
+        return []
+    parts = []
+    for part in path.split("/"):
+        if not _WILDCARDS.isdisjoint(part):
+            break
+        parts.append(part)
+    return parts
 
 
 def _matches(pattern: Sequence[str], parts: Sequence[str]) -> bool:
-    """A pattern that matches a folder covers what is in it, as it would after a shell."""
-    reached = {0}
+    """Return whether a glob matches a file or a folder above it, as it would after a shell."""
+    reached = {0}  # how many of the file's parts the pattern so far can have used up
     for step in pattern:
         if step == "**":
             reached = set(range(min(reached), len(parts) + 1))
         else:
-            reached = {i + 1 for i in reached if i < len(parts) and fnmatchcase(parts[i], step)}
+            reached = _after_step(step, parts, reached)
         if not reached:
             return False
     return True
+
+
+def _after_step(step: str, parts: Sequence[str], reached: set[int]) -> set[int]:
+    """Advance each position whose next part matches `step`, and drop the others."""
+    advanced = set()
+    for index in reached:
+        if index < len(parts) and fnmatchcase(parts[index], step):
+            advanced.add(index + 1)
+    return advanced

@@ -1,4 +1,4 @@
-"""Values as YAML text.
+"""This module writes values as YAML text.
 
 PyYAML's emitter gives up on a literal block at the first tab, trailing blank or emoji, and leaves
 `1e3` unquoted, which a YAML 1.2 reader takes for a number.
@@ -15,13 +15,18 @@ _KEYWORDS = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "nul
 
 
 def inline(value: Any, *, flow: bool = False, style: str = "") -> str:
-    """One line. `style` is the quote to prefer; `flow` says that brackets surround it."""
+    """Return a value on one line.
+
+    `style` is the quote to prefer, and `flow` says that brackets surround the value.
+    """
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, Mapping):
-        return "{" + ", ".join(flow_pair(key, item) for key, item in value.items()) + "}"
+        pairs = [flow_pair(key, item) for key, item in value.items()]
+        return "{" + ", ".join(pairs) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(inline(item, flow=True) for item in value) + "]"
+        items = [inline(item, flow=True) for item in value]
+        return "[" + ", ".join(items) + "]"
     text: str = value
     if style == "'" and text.isprintable():
         return "'" + text.replace("'", "''") + "'"
@@ -31,13 +36,17 @@ def inline(value: Any, *, flow: bool = False, style: str = "") -> str:
 
 
 def flow_pair(key: str, value: Any) -> str:
+    """Return a key and its value as they stand between braces."""
     return f"{inline(key, flow=True)}: {inline(value, flow=True)}"
 
 
 def block(
     value: Mapping[str, Any] | list[Any], column: int, step: int, literal_keys: Collection[str]
 ) -> list[str]:
-    """The lines of a mapping or a list, without their ends."""
+    """Return the lines of a mapping or a list at `column`, without their ends.
+
+    Each level is indented by `step`. Text under one of the `literal_keys` is written after `|`.
+    """
     margin = " " * column
     if isinstance(value, list):
         return [f"{margin}- {inline(item)}" for item in value]
@@ -48,35 +57,50 @@ def block(
             lines += [head, *block(item, column + step, step, literal_keys)]
         elif wants_literal(key, item, literal_keys):
             lines.append(f"{head} |{literal_indicators(item, step)}")
-            lines += [indented(line, column + step) for line in literal_lines(item)]
+            lines += literal_body(item, column + step)
         else:
             lines.append(f"{head} {inline(item)}")
     return lines
 
 
 def wants_literal(key: str, value: Any, literal_keys: Collection[str]) -> bool:
+    """Return whether a value reads best as a literal block, and can be one."""
     return fits_literal(value) and (key in literal_keys or "\n" in value)
 
 
 def fits_literal(value: Any) -> bool:
+    """Return whether a literal block can hold this value exactly."""
     return isinstance(value, str) and bool(value.strip(" \t\n")) and not _UNWRITABLE.search(value)
 
 
 def literal_indicators(text: str, step: int) -> str:
-    """What follows `|`: the indentation where a reader cannot tell it, and how the text ends."""
-    indentation = str(step) if text.lstrip("\n")[0] in " \t" else ""
-    return indentation + ("+" if text.endswith("\n\n") else "" if text.endswith("\n") else "-")
+    """Return what follows `|`: the indentation if a reader cannot tell it, and how `text` ends."""
+    starts_indented = text.lstrip("\n")[0] in " \t"
+    indentation = str(step) if starts_indented else ""
+    if text.endswith("\n\n"):
+        return indentation + "+"
+    if text.endswith("\n"):
+        return indentation
+    return indentation + "-"
 
 
 def literal_lines(text: str) -> list[str]:
+    """Return the lines of a literal block, not yet indented."""
     return text.removesuffix("\n").split("\n")
 
 
-def indented(line: str, column: int) -> str:
-    return " " * column + line if line else ""
+def literal_body(text: str, column: int) -> list[str]:
+    """Return the lines of a literal block at `column`. An empty line gets no spaces."""
+    lines = []
+    for line in literal_lines(text):
+        if line:
+            line = " " * column + line
+        lines.append(line)
+    return lines
 
 
 def _is_plain(text: str, flow: bool) -> bool:
+    """Return whether every YAML reader takes this for text when it has no quotes."""
     # Every number, date and special key of YAML 1.1 and 1.2 starts with something else.
     starts_as_word = text[:1].isalpha() or text.startswith(("/", "${"))
     syntax = r"[][{},:?]| #| $" if flow else r": | #|[: ]$"
@@ -89,6 +113,9 @@ def _is_plain(text: str, flow: bool) -> bool:
 
 
 def _escaped(character: str) -> str:
+    """Return a character as it is written between double quotes."""
     if character in _ESCAPES:
         return _ESCAPES[character]
-    return f"\\u{ord(character):04X}" if _UNWRITABLE.match(character) else character
+    if _UNWRITABLE.match(character):
+        return f"\\u{ord(character):04X}"
+    return character

@@ -1,4 +1,4 @@
-"""YAML bytes to plain data in which every scalar stays the text that was typed.
+"""This module turns YAML bytes into plain data, in which every scalar stays as it was typed.
 
 The data is built from the parser's events, not by a loader: YAML 1.1 would turn `no` and `1.10`
 into other things, and the limits have to hold before anything large exists.
@@ -6,7 +6,7 @@ into other things, and the limits have to hold before anything large exists.
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import yaml
 from yaml.reader import ReaderError
@@ -26,7 +26,10 @@ _TOO_DEEP = Problem("file-too-deep", f"The file is nested over {MAX_DEPTH} deep.
 
 
 def read(raw: bytes) -> Any:
-    """Dicts, lists, strings and None. Aliases share one object, so treat the data as read-only."""
+    """Return a file's data as dicts, lists, strings and None, or raise its first problem.
+
+    Aliases share one object, so treat the data as read-only.
+    """
     if len(raw) > MAX_BYTES:
         message = f"The file is larger than {MAX_BYTES:,} bytes."
         raise EnvbotError(Problem("file-too-large", message, "Split it into several.", line=1))
@@ -45,26 +48,39 @@ def read(raw: bytes) -> Any:
 
 
 def events(raw: bytes) -> Iterator[Any]:
+    """Return the events of libyaml's parser, which does the work as they are asked for."""
     return iter(yaml.CSafeLoader(raw).get_event, None)
 
 
-def is_merge(key: Any) -> bool:
-    """Whether the event of a key is `<<`, unquoted."""
+def is_merge_key(key: Any) -> bool:
+    """Return whether the event of a key is `<<`, unquoted."""
     return type(key) is yaml.ScalarEvent and key.value == "<<" and not key.style and not key.tag
 
 
+class _Anchored(NamedTuple):
+    """This record holds an anchor's data, and what each alias of it adds towards the limits."""
+
+    data: Any
+    values: int
+    characters: int
+    height: int
+
+
 class _Builder:
+    """The builder makes data from a stream of events, and counts it against the limits."""
+
     def __init__(self, stream: Iterator[Any]) -> None:
         self.stream = stream
-        self.anchors: dict[str, tuple[Any, int, int, int] | None] = {}  # None while still open
+        self.anchors: dict[str, _Anchored | None] = {}  # None while still open
         self.values = self.characters = self.deepest = 0
 
     def document(self) -> Any:
-        next(self.stream)
+        """Return the data of the stream's one document."""
+        next(self.stream)  # the start of the stream
         data = None
         if type(next(self.stream)) is yaml.DocumentStartEvent:
             data = self.value(next(self.stream), 1)
-            next(self.stream)
+            next(self.stream)  # the end of the document
             if type(event := next(self.stream)) is yaml.DocumentStartEvent:
                 message = "The file holds several YAML documents."
                 remedy = "Remove this `---`, or give each document a file of its own."
@@ -75,31 +91,37 @@ class _Builder:
         return data
 
     def value(self, event: Any, depth: int, is_key: bool = False) -> Any:
-        kind = type(event)
-        if kind is yaml.AliasEvent:
+        """Return the value that `event` starts, and remember it if it has an anchor."""
+        if type(event) is yaml.AliasEvent:
             return self.alias(event, depth)
         if event.tag and event.tag not in _TAGS:
             message = "YAML tags such as `!include` are not supported."
             remedy = "Write the value itself; quote it if it starts with `!`."
             _refuse(event, Problem("yaml-tag", message, remedy))
-        if event.anchor:
-            self.anchors[event.anchor] = None
-            values, characters, deepest = self.values, self.characters, self.deepest
-            self.deepest = depth
-        data: Any
-        if kind is yaml.ScalarEvent:
-            data = event.value
-            self.count(event, 1, len(data), depth)
-            if data in _NULLS and not is_key and (event.implicit[0] or event.tag == _CORE + "null"):
-                data = None
-        else:
-            self.count(event, 1, 0, depth)
-            data = self.mapping(depth) if kind is yaml.MappingStartEvent else self.sequence(depth)
-        if event.anchor:
-            size = self.values - values, self.characters - characters, self.deepest - depth
-            self.anchors[event.anchor] = (data, *size)
-            self.deepest = max(deepest, self.deepest)
+        if not event.anchor:
+            return self.content(event, depth, is_key)
+
+        self.anchors[event.anchor] = None
+        values, characters, deepest = self.values, self.characters, self.deepest
+        self.deepest = depth
+        data = self.content(event, depth, is_key)
+        self.anchors[event.anchor] = _Anchored(
+            data, self.values - values, self.characters - characters, self.deepest - depth
+        )
+        self.deepest = max(deepest, self.deepest)
         return data
+
+    def content(self, event: Any, depth: int, is_key: bool) -> Any:
+        """Return the scalar, mapping or list that `event` starts. A key is never None."""
+        if type(event) is yaml.ScalarEvent:
+            self.count(event, 1, len(event.value), depth)
+            if event.value in _NULLS and not is_key and _may_be_null(event):
+                return None
+            return event.value
+        self.count(event, 1, 0, depth)
+        if type(event) is yaml.MappingStartEvent:
+            return self.mapping(depth)
+        return self.sequence(depth)
 
     def sequence(self, depth: int) -> list[Any]:
         items = []
@@ -108,6 +130,7 @@ class _Builder:
         return items
 
     def mapping(self, depth: int) -> dict[str, Any]:
+        """Return a mapping's pairs. Its own keys beat those that `<<` merges in."""
         own: dict[str, Any] = {}
         merged: dict[str, Any] | None = None
         while type(event := next(self.stream)) is not yaml.MappingEndEvent:
@@ -115,18 +138,20 @@ class _Builder:
             if type(key) is not str:
                 remedy = "Use text as the key; quote a value that starts with `{` or `[`."
                 _refuse(event, Problem("yaml-syntax", "This key is not text.", remedy))
-            merge = key == "<<" and is_merge(event)
-            if merged is not None if merge else key in own:
-                remedy = "Merge several as `<<: [*a, *b]`." if merge else "Keep one of the two."
-                _refuse(event, Problem("duplicate-key", f"{quoted(key)} is given twice.", remedy))
-            data = self.value(next(self.stream), depth + 1)
-            if merge:
-                merged = _merge(event, data)
+            if key == "<<" and is_merge_key(event):
+                if merged is not None:
+                    _refuse_duplicate(event, key, "Merge several as `<<: [*a, *b]`.")
+                merged = _merge(event, self.value(next(self.stream), depth + 1))
             else:
-                own[key] = data
-        return merged | own if merged else own
+                if key in own:
+                    _refuse_duplicate(event, key, "Keep one of the two.")
+                own[key] = self.value(next(self.stream), depth + 1)
+        if merged:
+            return merged | own
+        return own
 
     def alias(self, event: Any, depth: int) -> Any:
+        """Return the data that an alias refers to, and count it once more."""
         name = quoted("*" + event.anchor)
         if event.anchor not in self.anchors:
             remedy = "Define the anchor further up, or quote the value if it is text."
@@ -134,11 +159,11 @@ class _Builder:
         if (anchored := self.anchors[event.anchor]) is None:
             remedy = "Move the alias out of the value that it refers to."
             _refuse(event, Problem("yaml-alias", f"The alias {name} contains itself.", remedy))
-        data, values, characters, height = anchored
-        self.count(event, values, characters, depth + height)
-        return data
+        self.count(event, anchored.values, anchored.characters, depth + anchored.height)
+        return anchored.data
 
     def count(self, event: Any, values: int, characters: int, depth: int) -> None:
+        """Add to the totals, and refuse the file as soon as one passes its limit."""
         self.values += values
         self.characters += characters
         if depth > self.deepest:
@@ -154,9 +179,16 @@ class _Builder:
             _refuse(event, Problem("file-too-large", message, remedy))
 
 
+def _may_be_null(scalar: Any) -> bool:
+    """Return whether a scalar has neither quotes nor a tag, or else the tag `!!null`."""
+    return bool(scalar.implicit[0] or scalar.tag == _CORE + "null")
+
+
 def _merge(event: Any, data: Any) -> dict[str, Any]:
+    """Return the pairs that the value of `<<` supplies. An earlier mapping beats a later one."""
+    sources = data if isinstance(data, list) else [data]
     merged: dict[str, Any] = {}
-    for source in reversed(data) if isinstance(data, list) else [data]:
+    for source in reversed(sources):
         if not isinstance(source, dict):
             remedy = "Give it the alias of a mapping, or a list of those."
             _refuse(event, Problem("yaml-alias", "`<<` merges only mappings.", remedy))
@@ -164,33 +196,46 @@ def _merge(event: Any, data: Any) -> dict[str, Any]:
     return merged
 
 
+def _refuse_duplicate(event: Any, key: str, remedy: str) -> NoReturn:
+    _refuse(event, Problem("duplicate-key", f"{quoted(key)} is given twice.", remedy))
+
+
 def _refuse(event: Any, problem: Problem) -> NoReturn:
+    """Raise a problem on the line of an event."""
     raise EnvbotError(replace(problem, line=event.start_mark.line + 1))
 
 
 def _syntax_problem(error: yaml.MarkedYAMLError, raw: bytes) -> Problem:
+    """Put the parser's error on the line that caused it, with a remedy."""
     lines = raw.rstrip().split(b"\n")
-    context = error.context or ""
+    problem, context = error.problem or "", error.context or ""
+    mark = error.problem_mark
     # An unclosed quote or a key without its colon is noticed later than where it stands.
-    unfinished = "quoted scalar" in context or "simple key" in context
-    mark = error.context_mark if unfinished else error.problem_mark
-    line = min(mark.line + 1 if mark else 1, len(lines))
-    if "nesting depth" in (error.problem or ""):  # the parser's own limit, met as it looks ahead
+    if "quoted scalar" in context or "simple key" in context:
+        mark = error.context_mark
+    line = min(mark.line + 1, len(lines)) if mark else 1
+    if "nesting depth" in problem:  # the parser's own limit, met as it looks ahead
         return replace(_TOO_DEEP, line=line)
     if lines[line - 1].lstrip(b" \0").startswith(b"\t"):
         return Problem("yaml-tab", "This line is indented with a tab.", "Use spaces.", line=line)
-    remedy = "Check the indentation, and quote text that holds `: ` or starts with a symbol."
+    reason = f"{problem} {context}".strip()
+    remedy = _syntax_remedy(problem, context, lines, line)
+    return Problem("yaml-syntax", f"The file is not valid YAML: {reason}.", remedy, line=line)
+
+
+def _syntax_remedy(problem: str, context: str, lines: list[bytes], line: int) -> str:
+    """Return the remedy for the common mistake that best explains the parser's error."""
     if lines[line - 1].startswith(b"```"):
-        remedy = "Remove the Markdown fence around the YAML."
-    elif b"\n<<<<<<< " in b"\n" + raw:
-        remedy = "Resolve the merge conflict, and remove its markers."
-    elif "\N{NO-BREAK SPACE}".encode() in b"".join(lines[max(line - 2, 0) : line]):
-        remedy = "Replace the no-break space, on this line or the one before, with a plain space."
-    elif "alias" in context:
-        remedy = 'Quote a value that starts with `*`, as in `"*.example.com"`.'
-    elif "flow" in context:
-        remedy = "Close each `[` and `{`, and quote a `${VAR}` that stands inside them."
-    elif "escape" in (error.problem or ""):
-        remedy = "Write the character itself, or use single quotes, where `\\` is plain text."
-    message = f"The file is not valid YAML: {f'{error.problem} {context}'.strip()}."
-    return Problem("yaml-syntax", message, remedy, line=line)
+        return "Remove the Markdown fence around the YAML."
+    if any(each.startswith(b"<<<<<<< ") for each in lines):
+        return "Resolve the merge conflict, and remove its markers."
+    last_two_lines = b"".join(lines[max(line - 2, 0) : line])
+    if "\N{NO-BREAK SPACE}".encode() in last_two_lines:
+        return "Replace the no-break space, on this line or the one before, with a plain space."
+    if "alias" in context:
+        return 'Quote a value that starts with `*`, as in `"*.example.com"`.'
+    if "flow" in context:
+        return "Close each `[` and `{`, and quote a `${VAR}` that stands inside them."
+    if "escape" in problem:
+        return "Write the character itself, or use single quotes, where `\\` is plain text."
+    return "Check the indentation, and quote text that holds `: ` or starts with a symbol."

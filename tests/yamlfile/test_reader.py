@@ -1,7 +1,7 @@
 import pytest
 
 from envbot.core.problems import EnvbotError
-from envbot.yamlfile.positions import Positions
+from envbot.yamlfile.nodes import YamlText
 from envbot.yamlfile.read import MAX_BYTES, read
 
 TEXT = "name: café\nconfig:\n  setup_script: |\n    one\n    two\n"
@@ -39,7 +39,7 @@ def test_only_a_plain_null_is_absent():
 def test_own_keys_beat_merged_ones_and_earlier_merges_beat_later():
     raw = b"a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc:\n  x: 3\n  <<: [*a, *b]\n"
     assert read(raw)["c"] == {"x": "3", "y": "1", "z": "2"}
-    assert [Positions(raw).line(("c", key)) for key in ("x", "y", "z", "absent")] == [4, 1, 2, 3]
+    assert [YamlText(raw).line(("c", key)) for key in ("x", "y", "z", "absent")] == [4, 1, 2, 3]
 
 
 BOMB = "a0: &a0 [x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))
@@ -84,6 +84,6 @@ def test_a_refusal_names_its_cause_and_line(raw, code, line):
         ("a:\xa0b\nc: d", "no-break space"),
     ],
 )
-def test_a_common_slip_gets_its_own_remedy(text, remedy):
+def test_a_common_mistake_gets_its_own_remedy(text, remedy):
     with pytest.raises(EnvbotError, match=remedy):
         read(text.encode())

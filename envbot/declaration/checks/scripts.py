@@ -30,7 +30,7 @@ class _Use:
     def locate(self, offset: int, problem: Problem) -> Problem:
         text = self.entry.spec.setup_script or ""
         keys = (*self.document.entry_keys_path(self.entry.key), "config", "setup_script")
-        line = self.document.positions.line_within(keys, text, offset)
+        line = self.document.text.line_within(keys, offset)
         # Hashed, because the line may hold a secret.
         source = text[text.rfind("\n", 0, offset) + 1 :].partition("\n")[0]
         subject = (self.document.file, keys, digest([source, problem.subject, problem.message], 16))
