@@ -105,9 +105,10 @@ class _Builder:
         values, characters, deepest = self.values, self.characters, self.deepest
         self.deepest = depth
         data = self.content(event, depth, is_key)
-        self.anchors[event.anchor] = _Anchored(
-            data, self.values - values, self.characters - characters, self.deepest - depth
-        )
+        if self.anchors[event.anchor] is None:  # else the name was given again inside, which wins
+            self.anchors[event.anchor] = _Anchored(
+                data, self.values - values, self.characters - characters, self.deepest - depth
+            )
         self.deepest = max(deepest, self.deepest)
         return data
 

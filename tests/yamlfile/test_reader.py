@@ -42,6 +42,12 @@ def test_own_keys_beat_merged_ones_and_earlier_merges_beat_later():
     assert [YamlText(raw).line(("c", key)) for key in ("x", "y", "z", "absent")] == [4, 1, 2, 3]
 
 
+def test_an_alias_means_the_latest_anchor_to_the_reader_and_the_tree_alike():
+    raw = b"a: &x\n  b: &x\n    c: d\ne: *x\n"
+    assert read(raw)["e"] == {"c": "d"}
+    assert YamlText(raw).line(("e", "c")) == 3
+
+
 BOMB = "a0: &a0 [x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))
 TOWER = "a0: &a0 [x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}]\n" for i in range(70))
 REFUSED = {
