@@ -1,1 +1,1 @@
-"""Declarations: from YAML files to the model, with the line of every problem."""
+"""This package turns YAML files into the model, and gives the line of every problem."""

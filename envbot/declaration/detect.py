@@ -1,117 +1,157 @@
-"""Telling the two formats from each other and from other YAML, by content.
+"""This module tells the two formats from each other and from other YAML, by content.
 
-A declaration that is passed over looks deleted, so a slip in one key must not hide it.
+A declaration that is passed over looks deleted, so a typo in one key must not hide it.
 """
 
 import re
-from typing import Any, Literal
+from collections.abc import Iterable
+from typing import Any
 
 from envbot.core.model import MANAGERS
-from envbot.declaration.checks.schema import entry_keys, known_keys
-from envbot.declaration.checks.shape import home
+from envbot.declaration.checks.schema import config_keys, entry_keys, known_keys, section_of
 from envbot.declaration.checks.spelling import nearest
-from envbot.declaration.document import at, section
+from envbot.declaration.document import FileFormat, at, section
 
-FileFormat = Literal["project", "single"]
-
-_MARK = (
+# Text that hardly any file but a declaration has.
+_TELLING_TEXT = (
     r"""(?:type|networking)["']?\s*:\s*["']?(?:cloud|self_hosted|limited|unrestricted)\b"""
     r"""|(?:setup_script|environment_id|allowed_hosts)["']?\s*:"""
 )
-_HINT = re.compile(_MARK + r"""|(?:environments?|providers|config|scope)["']?\s*[:\r\n]""")
+# Text that every declaration has some of.
+_NEEDED_TEXT = re.compile(
+    _TELLING_TEXT + r"""|(?:environments?|providers|config|scope)["']?\s*[:\r\n]"""
+)
+_STARTS_WITH_BRACE = re.compile(r"(?:\s|---|#.*)*+\{(?!\{)")
 
 
-def kind_of(data: Any, named: bool) -> FileFormat | None:
-    """A file that was `named` as a path needs less to be taken for a declaration."""
+def detect_format(data: Any, named: bool) -> FileFormat | None:
+    """Return the format of a file's data, or None for YAML of another kind.
+
+    The strongest evidence is tried first. A file that was `named` as a path needs less of it.
+    """
     if not isinstance(data, dict) or "apiVersion" in data:
         return None
     top = {key.lower(): value for key, value in data.items() if not key.startswith("x-")}
-    environments = _near(top, "environments")
-    entries = _members(environments)
-    provider_names = known_keys(False, "providers")
-    has_provider = not section(top, "providers").keys().isdisjoint(provider_names)
-    as_project = all(nearest(key, known_keys(False)) for key in top)
-    as_single = all(nearest(key, known_keys(True)) or home(key) for key in top)
+    entries = _members(_value_near(top, "environments"))
+    has_provider = not section(top, "providers").keys().isdisjoint(_provider_names())
+    only_project_keys = _all_near(top, known_keys(FileFormat.PROJECT))
+    only_single_keys = all(map(_suits_single_file, top))
 
-    if has_provider and (entries or "environments" in top or as_project or named):
-        return "project"
+    if has_provider and (entries or "environments" in top or only_project_keys or named):
+        return FileFormat.PROJECT
     if any(map(_is_environment, entries)):
-        return "project"
+        return FileFormat.PROJECT
     if top.get("type") == "environment" or _is_environment(top):
-        return "single" if "name" in top or as_single or named else None
-    if as_single and "name" in top and (named or _has_config(top) or "scope" in top):
-        return "single"
-    if as_project and "environments" in top:
-        pinned = any(at(e, "provider") in provider_names for e in [*entries, top.get("defaults")])
-        if pinned or top.get("version") == "1" or any(map(_has_config, entries)):
-            return "project"
-    if named and top and (as_project or entries or "environments" in top):
-        return "project"
-    return "single" if named and "config" in top and (as_single or "name" in top) else None
+        if "name" in top or only_single_keys or named:
+            return FileFormat.SINGLE_ENVIRONMENT
+        return None
+    if only_single_keys and "name" in top and (named or _has_config(top) or "scope" in top):
+        return FileFormat.SINGLE_ENVIRONMENT
+    if only_project_keys and "environments" in top and _has_project_detail(top, entries):
+        return FileFormat.PROJECT
+    if named and top and (only_project_keys or entries or "environments" in top):
+        return FileFormat.PROJECT
+    if named and "config" in top and (only_single_keys or "name" in top):
+        return FileFormat.SINGLE_ENVIRONMENT
+    return None
 
 
 def worth_reading(raw: bytes) -> bool:
-    """False only for files that no reading could make a declaration of."""
-    return bool(_HINT.search(_ascii(raw)))
+    """Return False only for a file that no reading could make a declaration of."""
+    return bool(_NEEDED_TEXT.search(_lower_ascii(raw)))
 
 
 def looks_declared(raw: bytes) -> bool:
-    """For a file that cannot be parsed: whether it was meant as a declaration."""
-    text = _ascii(raw)
-    start = r"(?:^|[{,]\s*+)" if re.match(r"(?:\s|---|#.*)*+\{(?!\{)", text) else "^"
+    """Return whether a file that cannot be parsed was meant as a declaration."""
+    text = _lower_ascii(raw)
+    key_start = "^"
+    if _STARTS_WITH_BRACE.match(text):
+        key_start = r"(?:^|[{,]\s*+)"
 
-    def has(pattern: str) -> bool:
-        return bool(re.search(start + pattern, text, re.MULTILINE))
+    def has_key(pattern: str) -> bool:
+        return bool(re.search(key_start + pattern, text, re.MULTILINE))
 
-    if has("apiversion:"):
+    if has_key("apiversion:"):
         return False
-    providers = "|".join(known_keys(False, "providers"))
-    if has(r"type:\s*+environment\b") or has(rf"providers:[\s{{]*+(?:{providers})\s*:"):
+    providers = "|".join(_provider_names())
+    if has_key(r"type:\s*+environment\b") or has_key(rf"providers:[\s{{]*+(?:{providers})\s*:"):
         return True
-    marked = re.search(_MARK, text) or (has("(?:name|environments):") and "packages:" in text)
-    return bool(marked) and has(r"""["']?(?:environments|config)\b""")
+    if not has_key(r"""["']?(?:environments|config)\b"""):
+        return False
+    lists_packages = has_key("(?:name|environments):") and "packages:" in text
+    return lists_packages or bool(re.search(_TELLING_TEXT, text))
 
 
-def _ascii(raw: bytes) -> str:
-    """The keys sought are ASCII, so this finds them in every encoding that YAML has."""
+def _lower_ascii(raw: bytes) -> str:
+    """Return the ASCII in a file, which shows the keys sought in every encoding that YAML has."""
     return raw.replace(b"\0", b"").decode("ascii", "ignore").lower()
 
 
-def _near(mapping: Any, wanted: str) -> Any:
+def _provider_names() -> list[str]:
+    return known_keys(FileFormat.PROJECT, "providers")
+
+
+def _all_near(keys: Iterable[str], known: list[str]) -> bool:
+    """Return whether every key is a known one, or a typo for one."""
+    return all(nearest(key, known) for key in keys)
+
+
+def _suits_single_file(key: str) -> bool:
+    """Return whether a key belongs in a single-environment file, at its top or further in."""
+    return bool(nearest(key, known_keys(FileFormat.SINGLE_ENVIRONMENT)) or section_of(key))
+
+
+def _value_near(mapping: Any, wanted: str) -> Any:
+    """Return the value under the `wanted` key or under a typo for it, or else None."""
     if not isinstance(mapping, dict):
         return None
     if wanted in mapping:
         return mapping[wanted]
-    return next((value for key, value in mapping.items() if nearest(key, [wanted])), None)
+    for key, value in mapping.items():
+        if nearest(key, [wanted]):
+            return value
+    return None
 
 
 def _members(value: Any) -> list[Any]:
+    """Return the values of a mapping or the items of a list. Anything else has none."""
     if isinstance(value, dict):
         return list(value.values())
-    return value if isinstance(value, list) else []
+    if isinstance(value, list):
+        return value
+    return []
+
+
+def _has_project_detail(top: dict[str, Any], entries: list[Any]) -> bool:
+    """Return whether a file chooses one of our providers, or has our version or our `config`."""
+    for block in (*entries, top.get("defaults")):
+        if at(block, "provider") in _provider_names():
+            return True
+    return top.get("version") == "1" or any(map(_has_config, entries))
 
 
 def _has_config(entry: Any) -> bool:
-    """A `config` that is empty or has only our keys."""
+    """Return whether an entry has a `config` that is empty or has only our keys."""
     if not isinstance(entry, dict) or "config" not in entry:
         return False
     config = entry["config"] or {}
-    return isinstance(config, dict) and all(nearest(k, known_keys(True, "config")) for k in config)
+    return isinstance(config, dict) and _all_near(config, config_keys())
 
 
 def _is_environment(entry: Any) -> bool:
-    """Whether it holds something that only an environment would."""
-    config = _near(entry, "config")
-    networking = _near(config or entry, "networking")
+    """Return whether an entry holds something that only an environment would."""
+    config = _value_near(entry, "config")
+    networking = _value_near(config or entry, "networking")
     return (
-        _is_one_of(config, "cloud", "self_hosted")
-        or _is_one_of(networking, "limited", "unrestricted")
+        _has_type(config, "cloud", "self_hosted")
+        or _has_type(networking, "limited", "unrestricted")
         or not section(config, "packages").keys().isdisjoint(MANAGERS)
-        or _near(config, "setup_script") is not None
+        or _value_near(config, "setup_script") is not None
         or (at(entry, "environment_id") is not None and entry.keys() <= set(entry_keys()))
     )
 
 
-def _is_one_of(block: Any, *types: str) -> bool:
-    kind = _near(block, "type") or block
-    return isinstance(kind, str) and kind.lower() in types
+def _has_type(block: Any, *types: str) -> bool:
+    """Return whether a block has one of these types, or is by mistake just that word."""
+    written = _value_near(block, "type") or block
+    return isinstance(written, str) and written.lower() in types

@@ -1,7 +1,8 @@
-"""One declaration file, once it has been read."""
+"""This module describes one declaration file, once it has been read."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from typing import Any
 
 from envbot.core.model import Entry
@@ -14,9 +15,16 @@ Finding = tuple[Keys, Problem]  # a problem that knows its place, but not yet it
 LITERAL_KEYS = ("setup_script",)  # written after `|`, even when they hold only one line
 
 
+class FileFormat(Enum):
+    """A declaration has one of two formats. Each value is the name of the format's schema."""
+
+    PROJECT = "project"
+    SINGLE_ENVIRONMENT = "environment"
+
+
 @dataclass(frozen=True)
 class LoadOptions:
-    """What a run knows beyond the files."""
+    """These options are what a run knows beyond the files."""
 
     traits: Mapping[str, Traits]
     repository: str  # its name; "" if unknown
@@ -27,40 +35,48 @@ class LoadOptions:
 
 @dataclass(frozen=True)
 class Document:
+    """A document is a declaration file: its bytes, its data and the entries that it declares."""
+
     file: str
     raw: bytes = field(repr=False)
     data: dict[str, Any] = field(repr=False)  # as `read` gave it
-    single: bool
-    project: str
-    providers: dict[str, dict[str, str]] = field(repr=False)  # the blocks, unexpanded
-    entries: tuple[Entry, ...]
-    traits: Mapping[str, Traits] = field(repr=False, compare=False)
+    format: FileFormat
     text: YamlText = field(repr=False, compare=False)
+    traits: Mapping[str, Traits] = field(repr=False, compare=False)
+    project: str = ""
+    providers: dict[str, dict[str, str]] = field(repr=False, default_factory=dict)  # unexpanded
+    entries: tuple[Entry, ...] = ()
+
+    @property
+    def single(self) -> bool:
+        """Return whether this is a single-environment file."""
+        return self.format is FileFormat.SINGLE_ENVIRONMENT
 
     def line(self, *keys: str | int) -> int:
-        """The line of a key or list item, else of the nearest one around it."""
+        """Return the line of a key or list item, or else of the nearest one around it."""
         return self.text.line(keys)
 
     def entry_keys_path(self, key: str) -> tuple[str, ...]:
-        """The keys that lead to an entry."""
-        return entry_keys_path(self.single, key)
+        """Return the keys that lead from the top of the file to an entry."""
+        return () if self.single else ("environments", key)
 
     def locate(self, finding: Finding) -> Problem:
+        """Give a finding its file and line, and add its place to a warning's subject."""
         keys, problem = finding
         subject = None if problem.severity == "error" else (self.file, keys, problem.subject)
         return replace(problem, file=self.file, line=self.line(*keys), subject=subject)
 
 
-def entry_keys_path(single: bool, key: str) -> tuple[str, ...]:
-    return () if single else ("environments", key)
-
-
 def at(data: Any, *keys: str) -> Any:
-    """The value that the keys lead to, in data of any shape; None if there is none."""
+    """Return the value that the keys lead to in data of any shape, or None if there is none."""
     for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
+        if not isinstance(data, dict):
+            return None
+        data = data.get(key)
     return data
 
 
 def section(data: Any, *keys: str) -> dict[str, Any]:
-    return found if isinstance(found := at(data, *keys), dict) else {}
+    """Return the mapping that the keys lead to, or an empty one if they lead to anything else."""
+    found = at(data, *keys)
+    return found if isinstance(found, dict) else {}

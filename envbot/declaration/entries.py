@@ -1,4 +1,4 @@
-"""From a file's data to entries: one for each environment on each of its providers."""
+"""This module makes a file's entries: one for each environment on each of its providers."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -7,121 +7,164 @@ from envbot.core.model import Entry
 from envbot.core.normalize import to_spec
 from envbot.core.problems import Problem
 from envbot.core.quoting import Keys, join_quoted, quoted
-from envbot.declaration.checks.limits import check_rules
-from envbot.declaration.checks.references import check_variables, forwarded
-from envbot.declaration.checks.shape import FLAGS
-from envbot.declaration.checks.values import check_slips
-from envbot.declaration.document import Document, Finding, LoadOptions, at, entry_keys_path, section
+from envbot.declaration.checks.limits import check_limits
+from envbot.declaration.checks.schema import FLAGS
+from envbot.declaration.checks.values import check_values
+from envbot.declaration.document import Document, Finding, LoadOptions, at, section
 
 _FIELDS = ("name", "description", "scope", "config", "metadata")
+_TRUE = ("true", "yes", "on")
 
 
 def build_entries(
-    file: str,
-    data: dict[str, Any],
-    single: bool,
-    project: str,
-    faulty: set[Keys],
-    context: LoadOptions,
+    document: Document, data: dict[str, Any], faulty: set[Keys], options: LoadOptions
 ) -> tuple[tuple[Entry, ...], list[Finding]]:
-    """`data` lacks the `faulty` values. The findings say which entries found no provider."""
+    """Return the entries, and a finding for each choice of provider that cannot be used.
+
+    `data` is the document's data without the `faulty` values, which the schema has refused.
+    """
+    sections = _project_sections(document, data)
+    forwarded = _forwarded(sections)
     entries = []
-    unplaced: dict[Finding, None] = {}
-    behind = set() if single else forwarded(data)
-    doubtful = any(keys[0] in ("providers", "defaults") and len(keys) < 3 for keys in faulty)
-    for key, body in _bodies(data, single).items():
-        keys, names = _targets(data, key, single, context)
-        if (*entry_keys_path(single, key), "provider") in faulty:
+    findings = []
+    for key, body in _bodies(document, data).items():
+        if (*document.entry_keys_path(key), "provider") in faulty:
             continue
-        if problem := _unusable(names, {} if single else section(data, "providers"), context):
-            if not doubtful:
-                unplaced[keys, problem] = None
+        chosen_at, providers = _chosen_providers(document, sections, key, options)
+        if problem := _unusable(providers, section(sections, "providers"), options):
+            findings.append((chosen_at, problem))
             continue
-        external = None if single else at(data, "environments", key, "environment_id")
-        for name in names:
-            spec = to_spec(body, context.traits[name])
-            entries.append(Entry(file, key, project, name, spec, external, (key, name) in behind))
-    return tuple(entries), list(unplaced)
+        external_id = at(sections, "environments", key, "environment_id")
+        for provider in providers:
+            spec = to_spec(body, options.traits[provider])
+            is_forwarded = (key, provider) in forwarded
+            entries.append(
+                Entry(
+                    document.file, key, document.project, provider, spec, external_id, is_forwarded
+                )
+            )
+    if any(map(_chooses_providers, faulty)):
+        findings = []  # they only follow from that fault, which has its own error
+    return tuple(entries), list(dict.fromkeys(findings))
 
 
 def check_entries(document: Document, data: dict[str, Any]) -> Iterator[Finding]:
-    bodies = _bodies(data, document.single)
+    """Check each entry's values, and hold it and the project's name to its provider's limits."""
+    bodies = _bodies(document, data)
     for entry in document.entries:
-        traits, keys = document.traits[entry.provider], document.entry_keys_path(entry.key)
+        traits = document.traits[entry.provider]
+        keys = document.entry_keys_path(entry.key)
         if entry.managed:
-            for below, problem in check_rules(entry, bodies[entry.key], traits):
+            for below, problem in check_limits(entry, bodies[entry.key], traits):
                 yield (*keys, *below), problem
-            yield from check_variables(bodies[entry.key], keys)
-            yield from check_slips(bodies[entry.key], keys)
+            yield from check_values(bodies[entry.key], keys)
         elif entry.forwarded:
             message = (
                 f"{quoted(entry.name)} is skipped on {traits.title}: an agent with "
                 "`forward` delivery uses it, so it lives behind another API."
             )
             yield keys, Problem("forwarded", message, "Manage it with OpenAgentPack.", "notice")
-    for name in document.providers:
-        if len(document.project) > (limit := document.traits[name].metadata_value_length):
+    for provider in document.providers:
+        limit = document.traits[provider].metadata_value_length
+        if len(document.project) > limit:
             message = f"The project's name has more than {limit} characters."
             yield ("project",), Problem("too-long", message, "Shorten it.")
 
 
 def provider_blocks(
-    data: dict[str, Any], entries: Iterable[Entry], context: LoadOptions
+    document: Document, data: dict[str, Any], entries: Iterable[Entry], options: LoadOptions
 ) -> dict[str, dict[str, str]]:
-    """The default provider counts even without an entry, or losing the last would drop it."""
-    written = section(data, "providers")
-    default = written or _default_providers(data, context)
-    return {
-        name: {key: value for key, value in section(written, name).items() if type(value) is str}
-        for name in dict.fromkeys((*default, *(entry.provider for entry in entries)))
-        if name in context.traits
-    }
+    """Return the settings of each provider that the file uses.
+
+    The default provider counts even without an entry, or losing the last one would drop it.
+    """
+    sections = _project_sections(document, data)
+    written = section(sections, "providers")
+    providers = list(written) or _default_providers(sections, options)
+    providers += [entry.provider for entry in entries]
+    blocks = {}
+    for provider in dict.fromkeys(providers):
+        if provider in options.traits:
+            settings = section(written, provider)
+            blocks[provider] = {key: text for key, text in settings.items() if type(text) is str}
+    return blocks
 
 
-def _bodies(data: dict[str, Any], single: bool) -> dict[str, dict[str, Any]]:
-    """Each environment in the shape of a provider's reply, which is what normalizing takes."""
-    written = {"": data} if single else section(data, "environments")
-    return {key: _body(key, entry or {}) for key, entry in written.items()}
+def _project_sections(document: Document, data: dict[str, Any]) -> dict[str, Any]:
+    """Return `providers`, `defaults` and the like, which a single-environment file has none of."""
+    return {} if document.single else data
 
 
-def _body(key: str, entry: dict[str, Any]) -> dict[str, Any]:
-    body = {field: entry.get(field) for field in _FIELDS} | {"name": entry.get("name") or key}
-    if networking := section(entry, "config", "networking"):
-        flags = {f: str(networking.get(f)).lower() in ("true", "yes", "on") for f in FLAGS}
-        body["config"] = entry["config"] | {"networking": networking | flags}
+def _bodies(document: Document, data: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Return each environment by key, in the shape of a provider's reply, as `to_spec` takes it."""
+    if document.single:
+        return {"": _body("", data)}
+    return {key: _body(key, entry or {}) for key, entry in section(data, "environments").items()}
+
+
+def _body(key: str, written: dict[str, Any]) -> dict[str, Any]:
+    """Return one environment with its default name, and with booleans for its flags."""
+    body = {field: written.get(field) for field in _FIELDS}
+    body["name"] = written.get("name") or key
+    if networking := section(written, "config", "networking"):
+        flags = {flag: str(networking.get(flag)).lower() in _TRUE for flag in FLAGS}
+        body["config"] = written["config"] | {"networking": networking | flags}
     return body
 
 
-def _targets(
-    data: dict[str, Any], key: str, single: bool, context: LoadOptions
+def _forwarded(sections: dict[str, Any]) -> set[tuple[str, str]]:
+    """Return the key and provider of each environment that an agent reaches through another API."""
+    forwarded = set()
+    for agent in section(sections, "agents").values():
+        key = at(agent, "environment")
+        for provider, delivery in section(agent, "delivery").items():
+            if isinstance(key, str) and at(delivery, "type") == "forward":
+                forwarded.add((key, provider))
+    return forwarded
+
+
+def _chosen_providers(
+    document: Document, sections: dict[str, Any], key: str, options: LoadOptions
 ) -> tuple[Keys, list[str]]:
-    """Where the choice of providers is made, and what it is."""
-    if single:
-        return (), [context.provider or context.single_provider]
-    if pinned := at(data, "environments", key, "provider"):
+    """Return where in the file an entry's providers are chosen, and which they are."""
+    if document.single:
+        return (), [options.provider or options.single_provider]
+    if pinned := at(sections, "environments", key, "provider"):
         return ("environments", key, "provider"), [pinned]
-    keys = ("defaults", "provider") if at(data, "defaults", "provider") else ("environments",)
-    return keys, _default_providers(data, context)
+    if at(sections, "defaults", "provider"):
+        return ("defaults", "provider"), _default_providers(sections, options)
+    return ("environments",), _default_providers(sections, options)
 
 
-def _default_providers(data: dict[str, Any], context: LoadOptions) -> list[str]:
-    if (default := at(data, "defaults", "provider")) not in (None, "all"):
+def _default_providers(sections: dict[str, Any], options: LoadOptions) -> list[str]:
+    """Return the providers of an entry that names none itself."""
+    default = at(sections, "defaults", "provider")
+    if default not in (None, "all"):
         return [default]
-    return list(section(data, "providers")) or ([context.provider] if context.provider else [])
+    if listed := section(sections, "providers"):
+        return list(listed)
+    if options.provider:
+        return [options.provider]
+    return []
 
 
-def _unusable(names: list[str], blocks: dict[str, Any], context: LoadOptions) -> Problem | None:
-    if not names:
+def _chooses_providers(keys: Keys) -> bool:
+    """Return whether keys lead to `providers`, to `defaults`, or to a key directly in either."""
+    return keys[0] in ("providers", "defaults") and len(keys) <= 2
+
+
+def _unusable(providers: list[str], listed: dict[str, Any], options: LoadOptions) -> Problem | None:
+    """Return why an entry cannot go to these providers, if it cannot."""
+    if not providers:
         message = "The file does not say which provider its environments are for."
         remedy = "Add a `providers` section, set `defaults.provider`, or pass `--provider`."
         return Problem("no-provider", message, remedy)
-    for name in names:
-        if name not in context.traits:
-            remedy = f"Use one of {join_quoted(context.traits)}."
-            return Problem("unknown-provider", f"There is no provider {quoted(name)}.", remedy)
-        if blocks and name not in blocks:
-            message = f"{quoted(name)} is not listed under `providers`."
-            return Problem(
-                "unknown-provider", message, f"Add it there, or use {join_quoted(blocks)}."
-            )
+    for provider in providers:
+        if provider not in options.traits:
+            remedy = f"Use one of {join_quoted(options.traits)}."
+            return Problem("unknown-provider", f"There is no provider {quoted(provider)}.", remedy)
+        if listed and provider not in listed:
+            message = f"{quoted(provider)} is not listed under `providers`."
+            remedy = f"Add it there, or use {join_quoted(listed)}."
+            return Problem("unknown-provider", message, remedy)
     return None

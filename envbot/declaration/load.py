@@ -1,7 +1,9 @@
-"""Every declaration that a run's paths stand for."""
+"""This module loads every declaration that a run's paths stand for."""
 
+import hashlib
+import logging
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -9,13 +11,27 @@ from envbot.core.model import Entry
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.quoting import quoted
 from envbot.declaration.document import Document, LoadOptions
-from envbot.declaration.parse import MAX_PROBLEMS, Parsed, examine
+from envbot.declaration.parse import MAX_PROBLEMS, Parsed, parse_if_declaration
 from envbot.source.paths import covers, folders
 from envbot.source.tree import Tree
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _ParsedFile:
+    """This record holds one file's result, with all that the result depends on."""
+
+    content_hash: bytes
+    named: bool
+    options: LoadOptions
+    result: Parsed | None
 
 
 @dataclass(frozen=True)
 class Declarations:
+    """This record holds what a run's paths declare in one tree, and what is wrong with it."""
+
     documents: dict[str, Document] = field(default_factory=dict)  # those whose shape is sound
     entries: tuple[Entry, ...] = ()
     problems: tuple[Problem, ...] = ()
@@ -23,86 +39,165 @@ class Declarations:
     unmatched: tuple[str, ...] = ()  # paths without a declaration
     passed_over: frozenset[str] = frozenset()  # YAML files of other kinds
     readable: tuple[Document, ...] = ()  # `documents` and the sound parts of `broken`, to check
+    parsed_files: Mapping[str, _ParsedFile] = field(default_factory=dict, repr=False, compare=False)
+
+    def differing_from(self, other: "Declarations") -> list[Document]:
+        """Return the readable documents that `other` lacks, or has with other bytes."""
+        theirs = {document.file: document.raw for document in other.readable}
+        return [document for document in self.readable if document.raw != theirs.get(document.file)]
 
 
-def load(tree: Tree, paths: Sequence[str], context: LoadOptions) -> Declarations:
-    selected: dict[str, list[str]] = {}
-    named: dict[str, bytes] = {}
-    results: dict[str, Parsed | None] = {}
-    for path in paths:
-        file = posixpath.normpath(path)
-        selected[path] = [file]
+def load(
+    tree: Tree, paths: Sequence[str], options: LoadOptions, reuse: Declarations | None = None
+) -> Declarations:
+    """Read and check the files that `paths` stand for.
+
+    A file that `reuse` has with the same bytes, such as most of a base, is not parsed again.
+    """
+    loader = _Loader(tree, options, reuse or Declarations())
+    files_by_path = {path: loader.select(path) for path in paths}
+    selected: set[str] = set()
+    for files in files_by_path.values():
+        selected.update(files)
+    loader.parse_files(selected)
+    unmatched = []
+    for path, files in files_by_path.items():
+        if not any(map(loader.is_declaration, files)):
+            unmatched.append(path)
+    return loader.declarations(tuple(unmatched))
+
+
+class _Loader:
+    """The loader gathers the result of each file during one `load`."""
+
+    def __init__(self, tree: Tree, options: LoadOptions, reuse: Declarations) -> None:
+        self._tree = tree
+        self._options = options
+        self._reuse = reuse
+        self._named: dict[str, bytes] = {}  # the files that were given by their own path
+        self._known_as: dict[str, str] = {}  # by a file or a link, the name that its result has
+        self._results: dict[str, Parsed | None] = {}  # None for YAML of another kind
+        self._parsed_files: dict[str, _ParsedFile] = {}
+
+    def select(self, path: str) -> list[str]:
+        """Return the files that one path stands for."""
+        path = posixpath.normpath(path)
         try:
-            if (raw := tree.read(file)) is not None:
-                named[file] = raw
+            raw = self._tree.read(path)
+            if raw is None:
+                [folder] = folders([path])
+                return [file for file in self._tree.files(folder) if covers([path], file)]
+            self._named[path] = raw
+        except EnvbotError as error:
+            self._refuse(path, error)
+        return [path]
+
+    def parse_files(self, files: set[str]) -> None:
+        """Parse each file once. A file and the links to it are one declaration."""
+        for target, names in self._names_by_target(files - self._results.keys()).items():
+            # It is known by the file's own name if that is selected, or else by its first link.
+            file = target if target in names else names[0]
+            named_bytes = None
+            for name in names:
+                self._known_as[name] = file
+                named_bytes = self._named.get(name, named_bytes)
+            self._parse_file(file, named_bytes)
+
+    def is_declaration(self, file: str) -> bool:
+        """Return whether a selected file is a declaration, even a broken or a refused one."""
+        return self._results[self._known_as.get(file, file)] is not None
+
+    def declarations(self, unmatched: tuple[str, ...]) -> Declarations:
+        """Put the results together, in the order of the files' names."""
+        documents = {}
+        entries: list[Entry] = []
+        problems: list[Problem] = []
+        readable, broken, passed_over = [], [], []
+        for file, parsed in sorted(self._results.items()):
+            if parsed is None:
+                passed_over.append(file)
+                continue
+            problems += parsed.problems
+            if parsed.document:
+                readable.append(parsed.document)
+            if parsed.document and parsed.sound:
+                documents[file] = parsed.document
+                entries += parsed.document.entries
             else:
-                selected[path] = [f for f in tree.files(folders([file])[0]) if covers([file], f)]
-        except EnvbotError as error:
-            results[file] = _refused(error)
+                broken.append(file)
+        problems += islice(_duplicate_names(readable), MAX_PROBLEMS)
+        log.debug(
+            "Declarations: %d sound, %d broken. Other YAML files: %d.",
+            len(documents),
+            len(broken),
+            len(passed_over),
+        )
+        return Declarations(
+            documents=documents,
+            entries=tuple(entries),
+            problems=tuple(problems),
+            broken=frozenset(broken),
+            unmatched=unmatched,
+            passed_over=frozenset(passed_over),
+            readable=tuple(readable),
+            parsed_files=self._parsed_files,
+        )
 
-    # A file and a link to it are one declaration, known by the file's own name if that is there.
-    files = {file for found in selected.values() for file in found} - results.keys()
-    real: dict[str, str] = {}
-    for file in sorted(files):
+    def _names_by_target(self, files: Iterable[str]) -> dict[str, list[str]]:
+        """Group files by where their symlinks lead."""
+        names: dict[str, list[str]] = {}
+        for file in sorted(files):
+            try:
+                target = self._tree.resolve(file)
+            except EnvbotError as error:
+                self._refuse(file, error)
+            else:
+                names.setdefault(target, []).append(file)
+        return names
+
+    def _parse_file(self, file: str, named_bytes: bytes | None) -> None:
+        named = named_bytes is not None
         try:
-            real[file] = tree.resolve(file)
+            raw = named_bytes if named else self._tree.read(file)
         except EnvbotError as error:
-            results[file] = _refused(error)
-    chosen = {target: target if target in real else file for file, target in reversed(real.items())}
-    insisted = {chosen[real[file]]: raw for file, raw in named.items()}
-    for file in chosen.values():
-        results[file] = _examine(tree, file, insisted.get(file), context)
+            self._refuse(file, error)
+            return
+        if raw is None:  # a link that leads nowhere
+            self._results[file] = None
+            return
+        inputs = (hashlib.sha256(raw).digest(), named, self._options)
+        earlier = self._reuse.parsed_files.get(file)
+        if earlier and (earlier.content_hash, earlier.named, earlier.options) == inputs:
+            result = earlier.result
+        else:
+            result = parse_if_declaration(file, raw, self._options, named)
+        self._results[file] = result
+        self._parsed_files[file] = _ParsedFile(*inputs, result)
 
-    unmatched = (
-        path
-        for path, found in selected.items()
-        if not any(results[chosen[real[file]] if file in real else file] for file in found)
-    )
-    return _collect(dict(sorted(results.items())), tuple(unmatched))
-
-
-def _examine(tree: Tree, file: str, named: bytes | None, context: LoadOptions) -> Parsed | None:
-    try:
-        raw = tree.read(file) if named is None else named
-    except EnvbotError as error:
-        return _refused(error)
-    return None if raw is None else examine(file, raw, context, named is not None)
-
-
-def _refused(error: EnvbotError) -> Parsed:
-    if error.problem.file is None:  # not a file's fault, such as a failed download
-        raise error
-    return Parsed([error.problem])
+    def _refuse(self, file: str, error: EnvbotError) -> None:
+        """Count a file as broken. An error that is no file's fault, such as an outage, goes on."""
+        if error.problem.file is None:
+            raise error
+        self._results[file] = Parsed([error.problem])
 
 
-def _collect(results: dict[str, Parsed | None], unmatched: tuple[str, ...]) -> Declarations:
-    parsed = {file: result for file, result in results.items() if result}
-    documents = {file: p.document for file, p in parsed.items() if p.document and p.sound}
-    readable = tuple(p.document for p in parsed.values() if p.document)
-    problems = [problem for result in parsed.values() for problem in result.problems]
-    return Declarations(
-        documents=documents,
-        entries=tuple(entry for document in documents.values() for entry in document.entries),
-        problems=(*problems, *islice(_twins(readable), MAX_PROBLEMS)),
-        broken=frozenset(parsed.keys() - documents.keys()),
-        unmatched=unmatched,
-        passed_over=frozenset(results.keys() - parsed.keys()),
-        readable=readable,
-    )
-
-
-def _twins(documents: Iterable[Document]) -> Iterator[Problem]:
-    first: dict[tuple[str, str], Entry] = {}
+def _duplicate_names(documents: Iterable[Document]) -> Iterator[Problem]:
+    """Yield an error for each managed entry whose name an earlier one has on its provider."""
+    first_by_name: dict[tuple[str, str], Entry] = {}
     for document in documents:
         for entry in document.entries:
             if not entry.managed or not entry.name:
                 continue
-            if (other := first.setdefault((entry.provider, entry.name), entry)) is not entry:
-                title = document.traits[entry.provider].title
-                by = f"{quoted(other.key)} in " if other.key else ""
-                message = (
-                    f"The name {quoted(entry.name)} on {title} is already declared by "
-                    f"{by}{quoted(other.file)}."
-                )
-                problem = Problem("duplicate-name", message, "Give one of them another `name`.")
-                yield document.locate(((*document.entry_keys_path(entry.key), "name"), problem))
+            first = first_by_name.setdefault((entry.provider, entry.name), entry)
+            if first is not entry:
+                yield _duplicate_name(document, entry, first)
+
+
+def _duplicate_name(document: Document, entry: Entry, first: Entry) -> Problem:
+    title = document.traits[entry.provider].title
+    declarer = quoted(first.file)
+    if first.key:
+        declarer = f"{quoted(first.key)} in {declarer}"
+    message = f"The name {quoted(entry.name)} on {title} is already declared by {declarer}."
+    problem = Problem("duplicate-name", message, "Give one of them another `name`.")
+    return document.locate(((*document.entry_keys_path(entry.key), "name"), problem))

@@ -1,4 +1,4 @@
-"""One file: from its bytes to a document and every problem in it."""
+"""This module turns one file's bytes into a document, and finds every problem in it."""
 
 import posixpath
 from collections.abc import Iterable, Iterator
@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
-from envbot.core.problems import EnvbotError, Problem, has_errors
+from envbot.core.problems import EnvbotError, Problem
 from envbot.core.quoting import Keys
-from envbot.declaration.checks.references import check_references, check_variables
-from envbot.declaration.checks.shape import check_shape
-from envbot.declaration.detect import kind_of, looks_declared, worth_reading
+from envbot.declaration.checks.schema import check_schema
+from envbot.declaration.checks.values import check_references, check_variables
+from envbot.declaration.detect import detect_format, looks_declared, worth_reading
 from envbot.declaration.document import Document, Finding, LoadOptions, section
 from envbot.declaration.entries import build_entries, check_entries, provider_blocks
 from envbot.yamlfile.nodes import YamlText
@@ -21,84 +21,101 @@ MAX_PROBLEMS = 1_000
 
 @dataclass(frozen=True)
 class Parsed:
+    """This record holds what one declaration gave. It is `sound` if all its entries are known."""
+
     problems: list[Problem]
     document: Document | None = None  # unless `sound`, only the parts that could be understood
     sound: bool = False
 
 
-def parse(file: str, raw: bytes, context: LoadOptions) -> tuple[Document | None, list[Problem]]:
-    """For a file that has to be a declaration. There is a document if its shape is sound."""
-    parsed = examine(file, raw, context, named=True)
+def parse(file: str, raw: bytes, options: LoadOptions) -> tuple[Document | None, list[Problem]]:
+    """Parse a file that has to be a declaration. There is a document only if it is sound."""
+    parsed = parse_if_declaration(file, raw, options, named=True)
     assert parsed is not None
-    return parsed.document if parsed.sound else None, parsed.problems
+    if not parsed.sound:
+        return None, parsed.problems
+    return parsed.document, parsed.problems
 
 
-def examine(file: str, raw: bytes, context: LoadOptions, named: bool) -> Parsed | None:
-    """None for YAML of another kind, unless the file was `named` as a path."""
+def parse_if_declaration(file: str, raw: bytes, options: LoadOptions, named: bool) -> Parsed | None:
+    """Parse a file, or return None for YAML of another kind that was not `named` as a path."""
     if not named and not worth_reading(raw):
         return None
     try:
         data = read(raw)
     except EnvbotError as error:
-        return Parsed([replace(error.problem, file=file)]) if named or looks_declared(raw) else None
-    if kind := kind_of(data, named):
-        blank = Document(file, raw, data, kind == "single", "", {}, (), {}, YamlText(raw))
-        return _check(blank, context)
+        if named or looks_declared(raw):
+            return Parsed([replace(error.problem, file=file)])
+        return None
+    if file_format := detect_format(data, named):
+        document = Document(file, raw, data, file_format, YamlText(raw), options.traits)
+        return _build_and_check(document, options)
+    if not named:
+        return None
     message = "The file is neither a project file nor a single-environment file."
     remedy = "Give it `environments`, or `name` and `config`; or leave it out of the paths."
-    problem = Problem("not-a-declaration", message, remedy, file=file, line=1)
-    return Parsed([problem]) if named else None
+    return Parsed([Problem("not-a-declaration", message, remedy, file=file, line=1)])
 
 
-def _check(document: Document, context: LoadOptions) -> Parsed:
-    single = document.single
-    shape, complete = _capped(check_shape(document.data, single))
+def _build_and_check(document: Document, options: LoadOptions) -> Parsed:
+    """Give a document its project, providers and entries, from the values that fit the schema."""
+    schema_findings, complete = _capped(check_schema(document))
     if not complete:
-        return Parsed(_located(document, shape, complete))
-    faulty = {keys for keys, problem in shape if problem.severity == "error"}
+        return Parsed(_located(document, schema_findings, complete))
+    faulty = {keys for keys, problem in schema_findings if problem.severity == "error"}
     data = _without(document.data, faulty)
 
-    project = _project(document, data, context)
-    entries, unplaced = build_entries(document.file, data, single, project, faulty, context)
-    if entries and not project:
-        message = "The project has no name, and the repository's name cannot be found out here."
-        remedy = "Pass `--project`" + ("." if single else ", or set `project` in the file.")
-        unplaced.append(((), Problem("no-project", message, remedy)))
-    document = replace(
-        document,
-        project=project,
-        providers=provider_blocks({} if single else data, entries, context),
-        entries=entries,
-        traits=context.traits,
-    )
-    rest = chain(check_entries(document, data), () if single else _check_sections(document, faulty))
+    document = replace(document, project=_project_name(document, data, options))
+    entries, entry_errors = build_entries(document, data, faulty, options)
+    if entries and not document.project:
+        entry_errors.append(((), _no_project(document)))
+    providers = provider_blocks(document, data, entries, options)
+    document = replace(document, providers=providers, entries=entries)
+
+    later = chain(check_entries(document, data), _check_project_sections(document, faulty))
     # A value that the schema refused is missing from `data`; whatever follows from that is noise.
-    fresh = (each for each in rest if each[0] not in faulty)
-    problems = _located(document, *_capped(chain(shape, unplaced, fresh)))
-    return Parsed(problems, document, not faulty and not has_errors(p for _, p in unplaced))
+    later_findings = ((keys, problem) for keys, problem in later if keys not in faulty)
+    findings, complete = _capped(chain(schema_findings, entry_errors, later_findings))
+    sound = not faulty and not entry_errors
+    return Parsed(_located(document, findings, complete), document, sound)
 
 
-def _check_sections(document: Document, faulty: set[Keys]) -> Iterator[Finding]:
+def _check_project_sections(document: Document, faulty: set[Keys]) -> Iterator[Finding]:
+    """Check what a project file holds beside its entries."""
+    if document.single:
+        return
     yield from check_variables(document.project, ("project",))
+    # With `environments` mistyped, every reference to one would be reported too.
     if not faulty or section(document.data, "environments"):
         yield from check_references(document.data)
 
 
-def _project(document: Document, data: dict[str, Any], context: LoadOptions) -> str:
+def _project_name(document: Document, data: dict[str, Any], options: LoadOptions) -> str:
+    if document.single:
+        return options.project or options.repository
     folder = posixpath.basename(posixpath.dirname(document.file))
-    own = None if document.single else data.get("project") or folder
-    return context.project or own or context.repository
+    return options.project or data.get("project") or folder or options.repository
+
+
+def _no_project(document: Document) -> Problem:
+    message = "The project has no name, and the repository's name cannot be found out here."
+    if document.single:
+        return Problem("no-project", message, "Pass `--project`.")
+    return Problem("no-project", message, "Pass `--project`, or set `project` in the file.")
 
 
 def _without(data: Any, faulty: set[Keys]) -> Any:
-    """A copy in which the sound values can still be checked. A list keeps its indexes."""
-    below: dict[str | int, set[Keys]] = {}
+    """Return a copy without the faulty values, so that the others can still be checked.
+
+    A faulty list item becomes empty text, so that the items after it keep their indexes.
+    """
+    faulty_below: dict[str | int, set[Keys]] = {}
     for keys in faulty:
-        below.setdefault(keys[0], set()).add(keys[1:])
+        faulty_below.setdefault(keys[0], set()).add(keys[1:])
     copy = data.copy()
-    for key, rest in below.items():
-        if () not in rest:
-            copy[key] = _without(data[key], rest)
+    for key, below in faulty_below.items():
+        if () not in below:
+            copy[key] = _without(data[key], below)
         elif isinstance(copy, list):
             copy[int(key)] = ""
         else:
@@ -107,20 +124,26 @@ def _without(data: Any, faulty: set[Keys]) -> Any:
 
 
 def _capped(findings: Iterable[Finding]) -> tuple[list[Finding], bool]:
-    """And whether every error is among them. A flood of warnings never hides an error."""
+    """Keep at most MAX_PROBLEMS errors and as many warnings; also say if no error was cut.
+
+    The two are counted apart, so that a flood of warnings never hides an error.
+    """
     errors: list[Finding] = []
-    others: list[Finding] = []
-    for finding in findings:
-        kept = errors if finding[1].severity == "error" else others
-        if len(kept) < MAX_PROBLEMS:
-            kept.append(finding)
-        elif kept is errors:
-            return errors, False
-    return errors + others, True
+    warnings: list[Finding] = []
+    for keys, problem in findings:
+        if problem.severity == "error":
+            if len(errors) == MAX_PROBLEMS:
+                return errors, False
+            errors.append((keys, problem))
+        elif len(warnings) < MAX_PROBLEMS:
+            warnings.append((keys, problem))
+    return errors + warnings, True
 
 
 def _located(document: Document, findings: list[Finding], complete: bool) -> list[Problem]:
-    problems = sorted(dict.fromkeys(map(document.locate, findings)), key=lambda p: p.line or 0)
+    """Return each problem once, in the order of the lines, and a notice if errors were cut."""
+    distinct = dict.fromkeys(map(document.locate, findings))
+    problems = sorted(distinct, key=lambda problem: problem.line or 0)
     if not complete:
         message = f"Checking stopped after {MAX_PROBLEMS:,} errors in this file."
         remedy = "Fix these, and run again."

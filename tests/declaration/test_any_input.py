@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from envbot.core.problems import has_errors
 from envbot.declaration.checks.scripts import lint
-from envbot.declaration.parse import examine
+from envbot.declaration.parse import parse_if_declaration
 from envbot.yamlfile.read import read
 from tests.declaration.support import CONTEXT
 
@@ -50,7 +50,7 @@ PIECES = st.binary(max_size=3) | st.sampled_from(
 
 def assert_explained(raw):
     for named in (False, True):
-        result = examine("agents.yaml", raw, CONTEXT, named)
+        result = parse_if_declaration("agents.yaml", raw, CONTEXT, named)
         assert result or not named
     assert result.sound or has_errors(result.problems)
     warnings = lint([result.document], shellcheck=False) if result.document else []

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from envbot.declaration.load import load
 from envbot.source.git import merge_preview
-from envbot.source.tree import Folder
+from envbot.source.tree import Folder, Snapshot
 from tests.declaration.support import CONTEXT, project
 from tests.source.support import commit, write
 
@@ -108,3 +110,28 @@ def test_a_link_that_leaves_a_commit_is_refused(tmp_path, tmp_path_factory, path
     result = load(merge_preview(tmp_path, "HEAD")[1], [path], CONTEXT)
     assert ([p.code for p in result.problems], result.broken) == (["symlink-outside"], {"out.yaml"})
     assert len(load(Folder(tmp_path), [path], CONTEXT).entries) == 1
+
+
+def snapshot(files):
+    """Return a commit in which each blob's id is its text."""
+    return Snapshot({path: ("100644", text) for path, text in files.items()}, str.encode)
+
+
+def test_only_files_whose_bytes_differ_are_parsed_again():
+    same = {"same.yaml": single("a"), "broken.yaml": MISTAKEN["typo"], "ci.yaml": OTHER["conda"]}
+    head_tree = snapshot(same | {"edited.yaml": single("b"), "new.yaml": single("n")})
+    base_tree = snapshot(same | {"edited.yaml": single("a"), "old.yaml": single("n")})
+    head = load(head_tree, ["."], CONTEXT)
+    base = load(base_tree, ["."], CONTEXT, reuse=head)
+    assert base == load(base_tree, ["."], CONTEXT)
+    assert base.documents["same.yaml"] is head.documents["same.yaml"]
+    assert [each.file for each in head.differing_from(base)] == ["edited.yaml", "new.yaml"]
+    assert [each.file for each in base.differing_from(head)] == ["edited.yaml", "old.yaml"]
+
+
+def test_a_result_is_not_reused_under_other_options_or_for_a_file_now_named():
+    tree = snapshot({"a.yaml": single("a"), "ci.yaml": OTHER["workflow"]})
+    first = load(tree, ["."], CONTEXT)
+    [entry] = load(tree, ["."], replace(CONTEXT, project="other"), reuse=first).entries
+    assert entry.project == "other"
+    assert load(tree, ["ci.yaml"], CONTEXT, reuse=first).broken == {"ci.yaml"}

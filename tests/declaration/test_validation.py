@@ -7,7 +7,8 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from envbot.core.model import MANAGERS
-from envbot.declaration.checks.schema import known_keys
+from envbot.declaration.checks.schema import config_keys, known_keys
+from envbot.declaration.document import FileFormat
 from envbot.providers import TRAITS
 from tests.declaration.support import CONTEXT, found, parsed, project
 
@@ -23,8 +24,8 @@ def test_the_schemas_are_valid_and_share_one_shape():
     Draft202012Validator.check_schema(one)
     Draft202012Validator.check_schema(many)
     assert one["$defs"] == {name: many["$defs"][name] for name in one["$defs"]}
-    assert set(known_keys(False, "providers")) == set(TRAITS)
-    assert set(known_keys(True, "config", "packages")) == {"type", *MANAGERS}
+    assert set(known_keys(FileFormat.PROJECT, "providers")) == set(TRAITS)
+    assert set(config_keys("packages")) == {"type", *MANAGERS}
 
 
 @pytest.mark.parametrize("page", ["declarations.md", "scripts.md"])
@@ -159,6 +160,18 @@ agents: {helper: {environment: three}}
 def test_a_repeated_mistake_is_reported_each_time_up_to_a_cap():
     text = project("") + "".join(f"  e{i}: {{confg: x}}\n" for i in range(1_200))
     assert [code for code, _ in found(text)] == ["unknown-key"] * 1_000 + ["too-many-problems"]
+    assert [line for _, line in found(text)[:-1]] == list(range(5, 1_005))
+
+
+def test_errors_on_one_line_come_in_the_order_in_which_they_are_written():
+    keys = ["zebra", "apple", "mango", "berry", "lemon", "grape"]
+    entries = ", ".join(f"{key}: {{second: x, first: x}}" for key in keys)
+    _, problems = parsed(f"providers: {{qoder: }}\nenvironments: {{{entries}}}")
+    assert [problem.message for problem in problems] == [
+        f"`{unknown}` is not a key that envbot knows in `environments.{key}`."
+        for key in keys
+        for unknown in ("second", "first")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,7 @@
-"""What a provider cannot do, read from its traits. Keys lead from the entry to the cause."""
+"""This module holds an entry to what its provider can do, which it reads from the traits.
+
+The keys of each finding lead from the entry, not from the top of the file.
+"""
 
 import json
 import re
@@ -6,7 +9,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from envbot.core.model import BLANK, MANAGERS, OWN_TAGS, RESERVED_PREFIX, STAMP_TAG, Entry, Spec
-from envbot.core.problems import Problem
+from envbot.core.problems import Problem, Severity
 from envbot.core.quoting import join_quoted, quoted
 from envbot.core.stamp import MAX_LENGTH, tags_for
 from envbot.core.traits import Traits
@@ -17,18 +20,21 @@ _PACKAGES = ("config", "packages")
 _LONGEST_REPOSITORY_ID = "9" * 20
 
 
-def check_rules(entry: Entry, body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
-    """`body` is the entry as written, because normalizing drops what a provider cannot take."""
+def check_limits(entry: Entry, body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
+    """Yield what the provider would refuse or ignore in an entry.
+
+    `body` is the entry as written, because normalizing drops what a provider cannot take.
+    """
     spec = entry.spec
-    yield from _labels(spec, traits)
+    yield from _check_name_description_and_scope(spec, traits)
     if spec.type == "self_hosted":
-        yield from _self_hosted(body, traits)
+        yield from _check_self_hosted(body, traits)
     else:
-        yield from _networking(spec, body, traits)
-        yield from _packages(body, traits)
-    yield from _script(spec, traits)
-    yield from _metadata(spec, body, traits)
-    yield from _stamp(entry)
+        yield from _check_networking(spec, body, traits)
+        yield from _check_packages(body, traits)
+    yield from _check_script(spec, traits)
+    yield from _check_metadata(spec, body, traits)
+    yield from _check_stamp(entry)
 
 
 def _unsupported(traits: Traits, what: str, remedy: str = "Remove it") -> Problem:
@@ -41,31 +47,36 @@ def _too_long(traits: Traits, what: str, text: str, limit: int) -> Problem:
     return Problem("too-long", message, "Shorten it.")
 
 
-def _labels(spec: Spec, traits: Traits) -> Iterator[Finding]:
+def _check_name_description_and_scope(spec: Spec, traits: Traits) -> Iterator[Finding]:
     if len(spec.name) > traits.name_length:
         yield ("name",), _too_long(traits, "name", spec.name, traits.name_length)
     elif not spec.name.strip() or not re.fullmatch(traits.name_pattern or "(?s).*", spec.name):
         message = f"{traits.title} cannot take the name {quoted(spec.name)}."
         remedy = f"Set `name` to {traits.name_rule or 'one that is not blank'}."
         yield ("name",), Problem("invalid-name", message, remedy)
-    if (limit := traits.description_length) and len(spec.description) > limit:
+    limit = traits.description_length
+    if limit and len(spec.description) > limit:
         yield ("description",), _too_long(traits, "description", spec.description, limit)
     if spec.scope and spec.scope not in traits.scopes:
         yield ("scope",), _unsupported(traits, f"`scope: {spec.scope}`")
 
 
-def _self_hosted(body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
+def _check_self_hosted(body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
     if not traits.self_hosted:
         yield ("config", "type"), _unsupported(traits, "`self_hosted`", "Use `cloud`")
-    has_packages = any(at(body, *_PACKAGES, manager) for manager in MANAGERS)
-    for keys, given in ((_NETWORKING, at(body, *_NETWORKING)), (_PACKAGES, has_packages)):
-        if given:
-            message = f"A `self_hosted` environment takes no `{keys[-1]}`."
-            remedy = "Remove it and set that up on your own machines, or use `type: cloud`."
-            yield keys, Problem("self-hosted-config", message, remedy)
+    if at(body, *_NETWORKING):
+        yield _NETWORKING, _not_for_self_hosted("networking")
+    if any(at(body, *_PACKAGES, manager) for manager in MANAGERS):
+        yield _PACKAGES, _not_for_self_hosted("packages")
 
 
-def _networking(spec: Spec, body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
+def _not_for_self_hosted(key: str) -> Problem:
+    message = f"A `self_hosted` environment takes no `{key}`."
+    remedy = "Remove it and set that up on your own machines, or use `type: cloud`."
+    return Problem("self-hosted-config", message, remedy)
+
+
+def _check_networking(spec: Spec, body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
     written = section(body, *_NETWORKING)
     if written.get("type") == "unrestricted":
         for key, value in written.items():
@@ -88,27 +99,31 @@ def _networking(spec: Spec, body: dict[str, Any], traits: Traits) -> Iterator[Fi
 
 
 def _packages_need_flag(spec: Spec, traits: Traits) -> Problem:
-    verb = "refuses" if traits.packages_need_flag else "may fail to install"
+    """Return an error where the provider refuses the packages, and a warning elsewhere."""
+    severity: Severity
+    if traits.packages_need_flag:
+        severity, verb = "error", "refuses"
+    else:
+        severity, verb = "warning", "may fail to install"
     return Problem(
         "packages-need-network",
         f"{traits.title} {verb} packages on a `limited` network without `allow_package_managers`.",
         "Set `allow_package_managers: true`, or remove the packages.",
-        "error" if traits.packages_need_flag else "warning",
+        severity,
         subject=tuple(spec.packages.items()),
     )
 
 
-def _packages(body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
+def _check_packages(body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
     for manager, packages in section(body, *_PACKAGES).items():
         if manager not in MANAGERS or not packages:
             continue
         if manager not in traits.managers:
-            other = (
-                "`setup_script`"
-                if traits.script_bytes
-                else f"one of {join_quoted(traits.managers)}"
-            )
-            problem = _unsupported(traits, f"`{manager}` packages", f"Install them with {other}")
+            if traits.script_bytes:
+                remedy = "Install them with `setup_script`"
+            else:
+                remedy = f"Install them with one of {join_quoted(traits.managers)}"
+            problem = _unsupported(traits, f"`{manager}` packages", remedy)
             yield (*_PACKAGES, manager), problem
         elif traits.package_pattern:
             for index, package in enumerate(packages):
@@ -118,7 +133,7 @@ def _packages(body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
                     yield (*_PACKAGES, manager, index), Problem("invalid-package", message, remedy)
 
 
-def _script(spec: Spec, traits: Traits) -> Iterator[Finding]:
+def _check_script(spec: Spec, traits: Traits) -> Iterator[Finding]:
     keys = ("config", "setup_script")
     if not spec.setup_script:
         return
@@ -132,8 +147,9 @@ def _script(spec: Spec, traits: Traits) -> Iterator[Finding]:
         yield keys, Problem("script-too-large", message, remedy)
 
 
-def _metadata(spec: Spec, body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
-    if len(spec.metadata) > (room := traits.metadata_keys - len(OWN_TAGS)):
+def _check_metadata(spec: Spec, body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
+    room = traits.metadata_keys - len(OWN_TAGS)
+    if len(spec.metadata) > room:
         message = (
             f"There are {len(spec.metadata)} metadata keys. {traits.title} takes "
             f"{traits.metadata_keys}, of which envbot needs {len(OWN_TAGS)}."
@@ -155,12 +171,16 @@ def _metadata(spec: Spec, body: dict[str, Any], traits: Traits) -> Iterator[Find
             yield keys, _unsupported(traits, what, "Fill it in or remove the key")
 
 
-def _stamp(entry: Entry) -> Iterator[Finding]:
+def _check_stamp(entry: Entry) -> Iterator[Finding]:
+    """Refuse an entry whose stamp would not fit in a metadata value."""
     # Hashing every field takes time, so an upper bound decides whether it is needed.
     fields = len(BLANK.fields) + len(entry.spec.metadata)
-    if 100 + len(json.dumps(entry.file + entry.key)) + 10 * fields <= MAX_LENGTH:
+    upper_bound = 100 + len(json.dumps(entry.file + entry.key)) + 10 * fields
+    if upper_bound <= MAX_LENGTH:
         return
-    if (excess := len(tags_for(entry, _LONGEST_REPOSITORY_ID)[STAMP_TAG]) - MAX_LENGTH) > 0:
+    stamp = tags_for(entry, _LONGEST_REPOSITORY_ID)[STAMP_TAG]
+    excess = len(stamp) - MAX_LENGTH
+    if excess > 0:
         message = f"The record that envbot keeps of {quoted(entry.name)} would be too long."
         remedy = f"Shorten the file's path by {excess} characters, or use fewer metadata keys."
         yield (), Problem("stamp-too-long", message, remedy)

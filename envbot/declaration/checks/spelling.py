@@ -7,7 +7,7 @@ from rapidfuzz.distance import OSA
 
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:
-    """The choice that `word` is a slip for: another letter case, or a typo or two."""
+    """Return the choice that differs from `word` only by letter case, or by a typo or two."""
     match = process.extractOne(
         word,
         list(choices),

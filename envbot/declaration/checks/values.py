@@ -1,37 +1,94 @@
-"""Warnings about values that are valid, and hardly what was meant."""
+"""This module finds values that the schema accepts, but that are hardly what was meant."""
 
+import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from envbot.core.packages import looks_like_one_package
 from envbot.core.problems import Problem
-from envbot.core.quoting import Keys, quoted
+from envbot.core.quoting import Keys, dotted, quoted
 from envbot.core.secrets import find_secrets
 from envbot.core.stamp import digest
-from envbot.declaration.document import Finding, section
+from envbot.declaration.checks.spelling import nearest
+from envbot.declaration.document import Finding, at, section
+
+_VARIABLE = re.compile(r"\$\{[A-Za-z_{]")
 
 
-def check_slips(body: dict[str, Any], keys: Keys) -> Iterator[Finding]:
-    texts = [((*keys, "description"), body.get("description") or "")]
-    texts += [((*keys, "metadata", k), value) for k, value in section(body, "metadata").items()]
-    for manager, packages in section(body, "config", "packages").items():
-        for index, package in enumerate(packages if isinstance(packages, list) else ()):
-            place = (*keys, "config", "packages", manager, index)
-            texts.append((place, package))
-            if not looks_like_one_package(package):
-                message = f"{quoted(package)} does not look like one package."
-                remedy = "Give one package an item, and quote a version range that has a comma."
-                yield (
-                    place,
-                    Problem("odd-package", message, remedy, "warning", subject=(keys, package)),
-                )
-    for place, text in texts:
-        if secret := next((each for each in find_secrets(text) if each.certain), None):
-            message = f"This value holds a secret ({secret.kind})."
+def check_values(body: dict[str, Any], entry_keys: Keys) -> Iterator[Finding]:
+    """Warn of variables, odd packages and secrets in the entry that `entry_keys` lead to."""
+    yield from check_variables(body, entry_keys)
+    packages = list(_packages(body, entry_keys))
+    for keys, package in packages:
+        if not looks_like_one_package(package):
+            message = f"{quoted(package)} does not look like one package."
+            remedy = "Give one package an item, and quote a version range that has a comma."
+            subject = (entry_keys, package)
+            yield keys, Problem("odd-package", message, remedy, "warning", subject=subject)
+    for keys, text in (*_description_and_metadata(body, entry_keys), *packages):
+        if kind := _kind_of_secret(text):
+            message = f"This value holds a secret ({kind})."
             remedy = "Revoke it, and keep the new one in the provider's vault."
-            yield (
-                place,
-                Problem(
-                    "secret-in-field", message, remedy, "warning", subject=digest([place, text], 16)
-                ),
-            )
+            hashed = digest([keys, text], 16)
+            yield keys, Problem("secret-in-field", message, remedy, "warning", subject=hashed)
+
+
+def check_variables(value: Any, keys: Keys) -> Iterator[Finding]:
+    """Warn of each `${VAR}` below `keys`, other than in a script, where it belongs to bash."""
+    if isinstance(value, str):
+        if _VARIABLE.search(value) and keys[-2:] != ("config", "setup_script"):
+            message = f"The variable in {dotted(keys)} is not expanded: it is sent as written."
+            remedy = "Write the value itself. Only `providers` and `environment_id` take variables."
+            yield keys, Problem("variable-not-expanded", message, remedy, "warning", subject=value)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from check_variables(item, (*keys, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from check_variables(item, (*keys, index))
+
+
+def check_references(data: dict[str, Any]) -> Iterator[Finding]:
+    """Refuse an OpenAgentPack agent or deployment whose `environment` is not declared."""
+    declared = section(data, "environments")
+    for group in ("agents", "deployments"):
+        for name, body in section(data, group).items():
+            key = at(body, "environment")
+            if isinstance(key, str) and key not in declared:
+                keys = (group, name, "environment")
+                message = f"{dotted(keys)} is {quoted(key)}, which is no key of `environments`."
+                remedy = "Declare it, or use another."
+                if meant := _key_meant(key, declared):
+                    remedy = f"Did you mean {quoted(meant)}?"
+                yield keys, Problem("unknown-environment", message, remedy)
+
+
+def _key_meant(reference: str, declared: dict[str, Any]) -> str | None:
+    """Return the key of the entry whose `name` was given instead, or else the nearest key."""
+    for key, entry in declared.items():
+        if at(entry, "name") == reference:
+            return key
+    return nearest(reference, declared)
+
+
+def _packages(body: dict[str, Any], entry_keys: Keys) -> Iterator[tuple[Keys, str]]:
+    for manager, packages in section(body, "config", "packages").items():
+        if isinstance(packages, list):
+            for index, package in enumerate(packages):
+                yield (*entry_keys, "config", "packages", manager, index), package
+
+
+def _description_and_metadata(body: dict[str, Any], entry_keys: Keys) -> Iterator[tuple[Keys, str]]:
+    yield (*entry_keys, "description"), body.get("description") or ""
+    for key, value in section(body, "metadata").items():
+        yield (*entry_keys, "metadata", key), value
+
+
+@lru_cache(maxsize=1024)  # many entries list the same packages
+def _kind_of_secret(text: str) -> str | None:
+    """Return the kind of the first certain secret in a text, if it has one."""
+    for secret in find_secrets(text):
+        if secret.certain:
+            return secret.kind
+    return None
