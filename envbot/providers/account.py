@@ -27,6 +27,12 @@ class Account:
     def loopback(self) -> bool:
         return _is_loopback(urlsplit(self.address).hostname or "")
 
+    def hide_secrets(self, text: str) -> str:
+        """Return the text with `***` for the credential and each other value of a variable."""
+        for secret in sorted(self.secrets, key=len, reverse=True):
+            text = text.replace(secret, "***")
+        return text
+
 
 def expand(text: str, env: Mapping[str, str]) -> str:
     def value(reference: re.Match[str]) -> str:

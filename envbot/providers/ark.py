@@ -29,6 +29,7 @@ class Ark(Provider):
     address = "https://ark.cn-beijing.volces.com/api/v3"
     own_hosts = r"ark\.cn-beijing\.volces\.com|ark\.ap-southeast\.bytepluses\.com"
     tombstone = ""
+    not_found_code = "InvalidEnvironment.NotFound"
 
     def update_body(self, live: Live, spec: Spec, tags: Mapping[str, str]) -> Body:
         body = super().update_body(live, spec, tags)

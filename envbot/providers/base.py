@@ -21,6 +21,11 @@ class Provider:
     path = "/environments"
     page_size = 100
     tombstone: str | None = None  # the metadata value that deletes a key
+    not_found_code = "not_found_error"  # the error's code when there is no such environment
+
+    @property
+    def address_advice(self) -> str:
+        return f"Check the provider's address, in the file or in `{self.address_variable}`."
 
     def default_address(self, setting: Setting) -> str:
         return self.address

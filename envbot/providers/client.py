@@ -1,14 +1,12 @@
-"""One account's environments. Reads retry; a write is one attempt, which the caller may wrap."""
+"""This module reads and writes the environments of one account."""
 
 import builtins
-import json
 import threading
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
-
-import httpx
 
 from envbot.core.model import Live, Spec
 from envbot.core.problems import Problem
@@ -16,43 +14,44 @@ from envbot.providers import PROVIDERS, http
 from envbot.providers.account import Account
 from envbot.providers.base import Body
 from envbot.providers.errors import ProviderError
+from envbot.providers.http import Request
 from envbot.providers.replies import Replies
+from envbot.providers.retries import Retries
 
-T = TypeVar("T")
+Result = TypeVar("Result")
 
-MOST_PAGES = 10_000
+_MOST_PAGES = 10_000
+_REMOVAL_WAITS = (0.5, 1.0, 2.0)  # seconds between the reads that wait for a removal to show
+_LIST = Request("GET", "", "list environments")
 
 
 class Client:
-    """Safe to share between threads. Setting `stop` ends any retrying."""
+    """A client speaks to one account, and is safe to share between threads.
+
+    A read retries by itself. A write is one attempt, which the caller wraps in `retrying` together
+    with the read that it rests on. Setting `stop` ends reads and retries at once, and writes after
+    a few seconds. Once the account is found to be down, calls raise `AccountDownError`; only
+    `delete` is still tried, so that a caller can clean up.
+    """
 
     def __init__(self, account: Account, stop: threading.Event | None = None) -> None:
         self._provider = PROVIDERS[account.provider]
         self.traits = self._provider.traits
-        self._url = account.address + self._provider.path
         self._stop = stop
+        self._sender = http.Sender(account, stop)
         self._replies = Replies(account)
-        self._reads = http.Pacer(self.traits.reads_per_second)
-        self._writes = http.Pacer(self.traits.writes_per_second)
-        try:
-            self._http = http.new_client(account)
-        except (ImportError, OSError, ValueError, httpx.InvalidURL):
-            raise ProviderError(
-                Problem(
-                    "provider-unreachable",
-                    f"The proxy or certificate settings cannot be used for {self.traits.title}.",
-                    "Check `HTTPS_PROXY`, `ALL_PROXY`, `NO_PROXY` and `SSL_CERT_FILE`.",
-                )
-            ) from None
+        self._retries = Retries(self.traits, stop)
+        self._address_works = False  # it has answered with a list of environments
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._http.close()
+        self._sender.close()
 
-    def retrying(self, call: Callable[[], T]) -> T:
-        return http.retrying(call, self._stop)
+    def retrying(self, call: Callable[[], Result]) -> Result:
+        """Return what `call` returns, calling it again after each transient failure."""
+        return self._retries.run(call)
 
     def wait(self, seconds: float) -> None:
         """Wait for so many seconds, or until `stop` is set."""
@@ -60,96 +59,139 @@ class Client:
 
     def list(self) -> builtins.list[Live]:
         """Return every environment that is not archived, or raise; never return only some."""
-        return [live for live in self._read_pages({}) if not live.archived]
+        return [live for live in self._read_pages(_LIST) if not live.archived]
 
     def list_archived(self) -> builtins.list[Live]:
         """Return every archived environment. A provider that cannot archive is not asked."""
         if not self.traits.archive:
             return []
-        return [live for live in self._read_pages({"include_archived": "true"}) if live.archived]
-
-    def _read_pages(self, filters: Mapping[str, str]) -> builtins.list[Live]:
-        found: dict[str, Live] = {}
-        cursor: dict[str, str] = {}
-        seen: set[tuple[str, ...]] = set()
-        for _ in range(MOST_PAGES):
-            query = {"limit": str(self._provider.page_size), **filters, **cursor}
-            body = self.retrying(partial(self._send, "GET", "", "list environments", query=query))
-            page, cursor = self._replies.page(body)
-            found.update((live.id, live) for live in page)
-            if not cursor:
-                return list(found.values())
-            if tuple(cursor.values()) in seen:
-                break
-            seen.add(tuple(cursor.values()))
-        raise self._replies.malformed("leads from page to page without end")
+        request = replace(_LIST, query={"include_archived": "true"})
+        return [live for live in self._read_pages(request) if live.archived]
 
     def get(self, id: str) -> Live | None:
-        """None if there is no such environment. An archived one is returned, marked so."""
-        try:
-            body = self.retrying(partial(self._send, "GET", _path(id), "read an environment"))
-        except ProviderError as error:
-            if error.status == 404:
-                return None
-            raise
-        return self._replies.live(body)
+        """Return an environment, even an archived one, or None if there is no such environment."""
+        return self._read_one(id, Request("GET", _path(id), "read an environment"))
 
     def stages(self, live: Spec, wanted: Spec) -> builtins.list[Spec]:
+        """Return the states to write, in order, to get from `live` to `wanted`."""
         return self._provider.stages(live, wanted)
 
     def create(self, spec: Spec, tags: Mapping[str, str], idempotency_key: str) -> Live:
+        """Create an environment, and return it as the provider stored it."""
         body = self._provider.create_body(spec, tags)
         return self._write("", "create an environment", body, idempotency_key)
 
     def update(self, live: Live, spec: Spec, tags: Mapping[str, str]) -> Live:
-        """`live` has to be fresh: what is cleared and what is carried over come from it."""
+        """Update an environment. `live` must be fresh: it tells what to clear and what to keep."""
         body = self._provider.update_body(live, spec, tags)
         return self._write(_path(live.id), "update an environment", body)
 
     def retag(self, live: Live, tags: Mapping[str, str | None]) -> Live:
-        """Changes only these metadata keys; None removes one."""
+        """Change only these tags. None removes one, and it is an error if the reply has it."""
         body = self._provider.retag_body(live, tags)
-        return self._write(_path(live.id), "tag an environment", body)
+        stored = self._write(_path(live.id), "tag an environment", body)
+        for key, value in tags.items():
+            if value is None and stored.tags.get(key):
+                raise self._not_done(f"remove `metadata.{key}`", "the environment still has it")
+        return stored
 
     def archive(self, id: str) -> None:
+        """Archive an environment, and raise unless it then reads as archived or gone."""
         body = self._provider.archive_body()
-        self._send("POST", _path(id) + "/archive", "archive an environment", body=body)
+        self._remove(
+            id, Request("POST", f"{_path(id)}/archive", "archive an environment", body=body)
+        )
 
     def delete(self, id: str) -> None:
+        """Delete an environment, and raise unless it then reads as archived or gone."""
+        self._remove(id, Request("DELETE", _path(id), "delete an environment"))
+
+    def _read_pages(self, request: Request) -> builtins.list[Live]:
+        found: dict[str, Live] = {}
+        cursor: dict[str, str] = {}
+        seen_cursors: set[tuple[str, ...]] = set()
+        for _ in range(_MOST_PAGES):
+            query = {"limit": str(self._provider.page_size), **request.query, **cursor}
+            page, cursor = self._replies.page(self._read(replace(request, query=query)))
+            self._address_works = True
+            for live in page:
+                found[live.id] = live
+            if not cursor:
+                return builtins.list(found.values())
+            if tuple(cursor.values()) in seen_cursors:
+                break
+            seen_cursors.add(tuple(cursor.values()))
+        raise self._replies.malformed("leads from page to page without end")
+
+    def _read_one(self, id: str, request: Request) -> Live | None:
         try:
-            self._send("DELETE", _path(id), "delete an environment")
+            return self._replies.environment(self._read(request))
         except ProviderError as error:
-            if error.status != 404:
-                raise
+            if error.status == 404 and self._is_gone(id, request, error):
+                return None
+            raise
 
-    def _write(self, path: str, doing: str, body: Body, key: str | None = None) -> Live:
-        headers = self._provider.write_headers(body, key)
-        return self._replies.live(self._send("POST", path, doing, headers=headers, body=body))
+    def _is_gone(self, id: str, request: Request, not_found: ProviderError) -> bool:
+        """Return whether a 404 is true. A proxy or a wrong address sends one too."""
+        if self._address_works and not_found.code == self._provider.not_found_code:
+            return True
+        listed = self._read_pages(replace(_LIST, confirms_write=request.confirms_write))
+        return not any(live.id == id and not live.archived for live in listed)
 
-    def _send(
-        self,
-        method: str,
-        path: str,
-        doing: str,
-        *,
-        query: Mapping[str, str] | None = None,
-        headers: Mapping[str, str] | None = None,
-        body: Body | None = None,
-    ) -> Any:
-        content = None
-        if body is not None:
-            content = json.dumps(body)  # escaped to ASCII, so that any string can be sent
-            headers = {"content-type": "application/json", **(headers or {})}
-        (self._reads if method == "GET" else self._writes).wait()
+    def _remove(self, id: str, request: Request) -> None:
+        """Send a removal, and believe only a read: a gateway answers 200 to what it drops."""
         try:
-            response = self._http.request(
-                method, self._url + path, params=query, headers=headers, content=content
-            )
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise self._replies.unreachable(error, doing) from None
-        return self._replies.body(response, doing)
+            self._send(request)
+        except ProviderError as error:
+            if error.status == 404 and self._reads_as_removed(id):
+                return
+            raise
+        for seconds in _REMOVAL_WAITS:
+            if self._reads_as_removed(id):
+                return
+            self.wait(seconds)
+        if not self._reads_as_removed(id):
+            raise self._not_done(request.purpose, "a read does not show it as removed")
+
+    def _reads_as_removed(self, id: str) -> bool:
+        request = Request("GET", _path(id), "confirm a removal", confirms_write=True)
+        try:
+            live = self._read_one(id, request)
+        except ProviderError as error:
+            if error.status == 404:  # the list does not bear it out, but may only be lagging
+                return False
+            raise
+        return live is None or (live.id == id and live.archived)
+
+    def _not_done(self, purpose: str, finding: str) -> ProviderError:
+        message = f"{self.traits.title} accepted the request to {purpose}, but {finding}."
+        remedy = "Run again. If it stays so, check the provider's address and any proxy."
+        return ProviderError(Problem("provider-error", message, remedy))
+
+    def _read(self, request: Request) -> Any:
+        return self.retrying(partial(self._send, request))
+
+    def _write(
+        self, path: str, purpose: str, body: Body, idempotency_key: str | None = None
+    ) -> Live:
+        headers = self._provider.write_headers(body, idempotency_key)
+        request = Request("POST", path, purpose, headers=headers, body=body)
+        return self._replies.environment(self._send(request))
+
+    def _send(self, request: Request) -> Any:
+        """Make one attempt, and return the JSON of its reply."""
+        cleans_up = request.method == "DELETE" or request.confirms_write
+        if not cleans_up:
+            self._retries.raise_if_down()
+        try:
+            body = self._replies.body(request, self._sender.send(request))
+        except ProviderError as error:
+            self._retries.record(request.method, error)
+            raise
+        self._retries.record(request.method, None)
+        return body
 
 
 def _path(id: str) -> str:
-    # Dots too: an id of `..` would be resolved as a step up.
+    """Return an id as one part of a path. Dots are escaped too, or `..` would be a step up."""
     return "/" + quote(id, safe="", errors="replace").replace(".", "%2E")

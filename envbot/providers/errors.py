@@ -1,27 +1,35 @@
-"""A request that failed, and what the caller can do about it."""
+"""These errors say how a request failed, and what the caller can do about it."""
 
 from envbot.core.problems import EnvbotError, Problem
 
 
 class ProviderError(EnvbotError):
+    """A provider refused a request, did not answer it, or sent a reply that makes no sense."""
+
     def __init__(
         self,
         problem: Problem,
         *,
+        method: str = "",
         status: int | None = None,
+        code: str = "",
         transient: bool = False,
         in_use: bool = False,
-        clash: bool = False,
         retry_after: float | None = None,
     ) -> None:
         super().__init__(problem)
-        self.status = status  # None if no reply came
+        self.method = method  # of the request, if it was refused or not answered
+        self.status = status  # None if no refusal came
+        self.code = code  # the provider's own name for the error
         self.transient = transient  # another try may work, and a write may have happened
         self.in_use = in_use  # a delete was refused because sessions use the environment
-        self.clash = clash  # the name is taken
         self.retry_after = retry_after  # the seconds that the provider asked for
         self.exhausted = False  # has been retried enough; an enclosing retry lets it through
 
 
 class AccountDownError(ProviderError):
-    """The client has given up on its account, and did not send this request."""
+    """The client has given up on its account, and this call changed nothing there."""
+
+
+class StoppedError(AccountDownError):
+    """The client has given up because the run was stopped."""

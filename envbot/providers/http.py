@@ -1,111 +1,231 @@
-"""Connections, pacing and retries: the same for every provider."""
+"""This module sends one request to an account: at its pace, within its limits, and logged."""
 
+import json
+import logging
+import re
 import ssl
 import threading
 import time
-from collections.abc import Callable
-from email.utils import parsedate_to_datetime
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cache
-from typing import TypeVar
+from typing import Any
 
 import httpx
-import tenacity
 
 from envbot import __version__
+from envbot.core.problems import Problem
+from envbot.providers import PROVIDERS, deadline
 from envbot.providers.account import Account
-from envbot.providers.errors import ProviderError
+from envbot.providers.base import Body
+from envbot.providers.errors import ProviderError, StoppedError
 
-T = TypeVar("T")
+log = logging.getLogger(__name__)
 
-ATTEMPTS = 5
-LONGEST_WAIT = 60.0
 TIMEOUT = httpx.Timeout(30, connect=10)
-_BACKOFF = tenacity.wait_exponential(multiplier=0.5, max=8) + tenacity.wait_random(0, 0.5)
+DEADLINE = 60.0  # seconds for one request, from its connection to the last byte of its reply
+GRACE = 5.0  # seconds for writes after a stop; GitHub kills a job 10 seconds after its SIGINT
+LARGEST_REPLY = 64 * 2**20  # bytes; a page of the longest scripts, escaped in full, has 40 MB
 _HEADROOM = 1.025  # requests sent exactly at the limit arrive, now and then, just over it
 
 
 def pause(seconds: float, stop: threading.Event | None) -> None:
-    """Every wait goes through here."""
+    """Wait, until `stop` is set at the latest. Every wait between requests goes through here."""
     (stop or threading.Event()).wait(seconds)
 
 
-def new_client(account: Account) -> httpx.Client:
-    return httpx.Client(
-        headers={"accept": "application/json", "user-agent": f"envbot/{__version__}"}
-        | dict(account.headers),
-        timeout=TIMEOUT,
-        follow_redirects=False,
-        trust_env=not account.loopback,  # a proxy would be handed the credential in the clear
-        verify=_ssl_context(),
-    )
+@dataclass(frozen=True)
+class Request:
+    """This describes one request to the environments of an account."""
+
+    method: str
+    path: str  # what follows the provider's path for environments
+    purpose: str  # completes "... when asked to"
+    query: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)
+    body: Body | None = None
+    confirms_write: bool = False
+
+    @property
+    def part_of_write(self) -> bool:
+        return self.method != "GET" or self.confirms_write
+
+
+@dataclass(frozen=True)
+class Reply:
+    """This holds a whole reply, of any status."""
+
+    status: int
+    headers: httpx.Headers
+    body: Any  # parsed JSON, or None if it is anything else
+
+
+class Pacer:
+    """A pacer spaces requests evenly, whichever threads send them. The first never waits."""
+
+    def __init__(self, per_second: float) -> None:
+        self._interval = _HEADROOM / per_second
+        self._next_turn = float("-inf")
+        self._lock = threading.Lock()
+
+    def wait(self, stop: threading.Event | None) -> None:
+        """Wait for the caller's turn."""
+        with self._lock:
+            now = time.monotonic()
+            turn = max(now, self._next_turn)
+            self._next_turn = turn + self._interval
+        if turn > now:
+            pause(turn - now, stop)
+
+
+class Sender:
+    """A sender holds an account's connections. Nothing that it logs or raises has the address."""
+
+    def __init__(self, account: Account, stop: threading.Event | None) -> None:
+        self._account = account
+        self._provider = PROVIDERS[account.provider]
+        self._title = self._provider.traits.title
+        self._stop = stop or threading.Event()
+        self._stop_seen_at: float | None = None
+        self._reads = Pacer(self._provider.traits.reads_per_second)
+        self._writes = Pacer(self._provider.traits.writes_per_second)
+        self._http = _new_client(account, self._title)
+
+    def close(self) -> None:
+        self._http.close()
+
+    def send(self, request: Request) -> Reply:
+        """Send the request once, and return its reply. Raise if no whole reply comes."""
+        pacer = self._reads if request.method == "GET" else self._writes
+        # Writes still go out after a stop. With their waits cut short, all would leave at once.
+        pacer.wait(None if request.part_of_write else self._stop)
+        if self._must_end(request):
+            raise self._stopped(request, sent=False)
+        started = time.monotonic()
+        try:
+            with deadline.within(DEADLINE, lambda: self._must_end(request)):
+                reply = self._exchange(request)
+        except deadline.CutShortError:
+            self._log(request, started, "the run was stopped")
+            raise self._stopped(request, sent=True) from None
+        except httpx.LocalProtocolError:
+            raise  # envbot made a request that is not HTTP, which is no fault of the provider
+        except (httpx.RequestError, httpx.InvalidURL, _TooLargeError) as error:
+            self._log(request, started, f"{_cause(error)} ({type(error).__name__})")
+            raise self._unreachable(request, error) from None
+        self._log(request, started, f"HTTP {reply.status}", self._request_id(reply))
+        return reply
+
+    def _exchange(self, request: Request) -> Reply:
+        url = self._account.address + self._provider.path + request.path
+        headers = dict(request.headers)
+        content = None
+        if request.body is not None:
+            content = json.dumps(request.body)  # escaped to ASCII, so that any string can be sent
+            headers["content-type"] = "application/json"
+        received = bytearray()
+        with self._http.stream(
+            request.method, url, params=request.query or None, headers=headers, content=content
+        ) as response:
+            for chunk in response.iter_bytes():
+                received += chunk
+                if len(received) > LARGEST_REPLY:
+                    raise _TooLargeError
+        try:
+            body = json.loads(received)
+        except (ValueError, RecursionError):
+            body = None
+        return Reply(response.status_code, response.headers, body)
+
+    def _must_end(self, request: Request) -> bool:
+        """Return whether a stop ends the request: a read at once, and a write after `GRACE`."""
+        if not self._stop.is_set():
+            return False
+        if self._stop_seen_at is None:
+            self._stop_seen_at = time.monotonic()
+        return not request.part_of_write or time.monotonic() >= self._stop_seen_at + GRACE
+
+    def _stopped(self, request: Request, *, sent: bool) -> ProviderError:
+        message = f"The run was stopped before {self._title} could {request.purpose}."
+        may_have_written = request.confirms_write or (sent and request.part_of_write)
+        if may_have_written:
+            remedy = "The write may have gone through. Run again."
+            return ProviderError(Problem("provider-unreachable", message, remedy))
+        return StoppedError(Problem("provider-unreachable", message, "Run again."))
+
+    def _unreachable(self, request: Request, error: Exception) -> ProviderError:
+        problem = Problem(
+            "provider-unreachable",
+            f"Could not reach {self._title} to {request.purpose}: {_cause(error)}.",
+            f"{self._provider.address_advice} If it is right, check the network and run again.",
+        )
+        transient = isinstance(error, httpx.RequestError)
+        return ProviderError(problem, method=request.method, transient=transient)
+
+    def _request_id(self, reply: Reply) -> str:
+        """Return the id by which the provider's support can find the request, or ""."""
+        candidates = [reply.headers.get("request-id"), reply.headers.get("x-request-id")]
+        if isinstance(reply.body, dict):
+            candidates += [reply.body.get("request_id"), reply.body.get("requestId")]
+        for text in candidates:
+            if isinstance(text, str) and re.fullmatch(r"[\w.:=+/-]{1,128}", text, re.ASCII):
+                return self._account.hide_secrets(text)
+        return ""
+
+    def _log(self, request: Request, started: float, outcome: str, request_id: str = "") -> None:
+        log.debug(
+            "%s %s %s: %s, %d ms%s",
+            self._account.provider,
+            request.method,
+            self._provider.path + request.path,
+            outcome,
+            (time.monotonic() - started) * 1000,
+            f", request id {request_id}" if request_id else "",
+        )
+
+
+class _TooLargeError(Exception):
+    """A reply has more than `LARGEST_REPLY` bytes."""
+
+
+def _cause(error: Exception) -> str:
+    """Say why a request failed. The error's own text is not shown: it may hold the address."""
+    if isinstance(error, _TooLargeError):
+        return f"the reply is larger than {LARGEST_REPLY // 2**20} MiB"
+    if isinstance(error, httpx.InvalidURL):
+        return "the request's address is too long or is not valid"
+    if isinstance(error, httpx.TimeoutException):
+        return "the request timed out"
+    if not isinstance(error, httpx.ConnectError | httpx.ProxyError):
+        return "the connection broke"
+    if "CERTIFICATE" in str(error):
+        return "its certificate is not trusted"
+    return "no connection could be made"
+
+
+def _new_client(account: Account, title: str) -> httpx.Client:
+    headers = {"accept": "application/json", "user-agent": f"envbot/{__version__}"}
+    try:
+        client = httpx.Client(
+            headers=headers | dict(account.headers),
+            timeout=TIMEOUT,
+            follow_redirects=False,
+            trust_env=not account.loopback,  # a proxy would be handed the credential in the clear
+            verify=_ssl_context(),
+        )
+    except (ImportError, OSError, ValueError, httpx.InvalidURL):
+        raise ProviderError(
+            Problem(
+                "provider-unreachable",
+                f"The proxy or certificate settings cannot be used for {title}.",
+                "Check `HTTPS_PROXY`, `ALL_PROXY`, `NO_PROXY` and `SSL_CERT_FILE`.",
+            )
+        ) from None
+    deadline.enforce_on(client)
+    return client
 
 
 @cache
 def _ssl_context() -> ssl.SSLContext:
+    """Return one context for all accounts, since loading the authorities is slow."""
     return httpx.create_ssl_context()
-
-
-class Pacer:
-    """Spaces requests evenly, whichever threads send them. The first never waits."""
-
-    def __init__(self, per_second: float) -> None:
-        self._interval = _HEADROOM / per_second
-        self._next = float("-inf")
-        self._lock = threading.Lock()
-
-    def wait(self) -> None:
-        with self._lock:
-            now = time.monotonic()
-            turn = max(now, self._next)
-            self._next = turn + self._interval
-        if turn > now:
-            pause(turn - now, None)  # cut short, the waiting requests would all leave at once
-
-
-def retrying(call: Callable[[], T], stop: threading.Event | None) -> T:
-    """Calls again after a transient failure, unless a nested `retrying` gave up on it."""
-    failure: BaseException | None = None
-
-    def wait(state: tenacity.RetryCallState) -> float:
-        nonlocal failure
-        failure = state.outcome.exception() if state.outcome else None
-        asked = failure.retry_after if isinstance(failure, ProviderError) else None
-        return min(asked, LONGEST_WAIT) if asked else _BACKOFF(state)
-
-    def sleep(seconds: float) -> None:
-        pause(seconds, stop)
-        if failure and stop and stop.is_set():
-            raise failure
-
-    try:
-        return tenacity.Retrying(
-            retry=tenacity.retry_if_exception(_worth_retrying),
-            stop=tenacity.stop_after_attempt(ATTEMPTS),
-            wait=wait,
-            sleep=sleep,
-            reraise=True,
-        )(call)
-    except ProviderError as error:
-        error.exhausted = True
-        raise
-
-
-def _worth_retrying(error: BaseException) -> bool:
-    return isinstance(error, ProviderError) and error.transient and not error.exhausted
-
-
-def retry_after(headers: httpx.Headers) -> float | None:
-    """The wait that a reply asks for, in seconds."""
-    readers: list[Callable[[], float]] = [
-        lambda: float(headers["retry-after-ms"]) / 1000,
-        lambda: float(headers["retry-after"]),
-        lambda: parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(),
-    ]
-    for read in readers:
-        try:
-            seconds = read()
-        except (KeyError, ValueError, OverflowError):
-            continue
-        if seconds > 0:
-            return seconds
-    return None

@@ -1,7 +1,8 @@
-"""What a provider's reply means: an environment, a page of them, or one clear error."""
+"""This module turns a reply into an environment, a page of them, or one clear error."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+import time
+from collections.abc import Callable
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 import httpx
@@ -9,140 +10,183 @@ import httpx
 from envbot.core.model import Live
 from envbot.core.normalize import to_live
 from envbot.core.problems import Problem
+from envbot.core.traits import Traits
 from envbot.providers import PROVIDERS
 from envbot.providers.account import Account
 from envbot.providers.errors import ProviderError
-from envbot.providers.http import retry_after
+from envbot.providers.http import Reply, Request
 
 _LONGEST_DETAIL = 300
-_CLASH_SIGNS = ("already exists", "已存在", "11300026", "resourceconflict")
+_NAME_TAKEN_SIGNS = ("already exists", "已存在", "11300026", "resourceconflict")
 
 
 class Replies:
-    """No message holds the address: it may come from a variable."""
+    """This reads one account's replies. No message has the address, which may be a secret."""
 
     def __init__(self, account: Account) -> None:
         self._account = account
         self._provider = PROVIDERS[account.provider]
         self._title = self._provider.traits.title
-        self._check_address = (
-            f"Check the provider's address, in the file or in `{self._provider.address_variable}`."
-        )
 
-    def body(self, response: httpx.Response, doing: str) -> Any:
-        """The JSON of a success, or None if it has none. Anything else raises."""
+    def body(self, request: Request, reply: Reply) -> Any:
+        """Return the JSON of a success, or None if it has none. Raise for any other reply."""
+        holds_error = isinstance(reply.body, dict) and reply.body.get("error")  # as Bailian's can
+        if not 200 <= reply.status < 300 or holds_error:
+            raise self._refusal(request, reply)
+        return reply.body
+
+    def environment(self, body: Any) -> Live:
+        """Return the environment that a body describes, or raise if it describes none."""
+        if not _is_environment(body, self._provider.traits):
+            raise self.malformed("is not an environment")
         try:
-            body = response.json()
-        except (ValueError, RecursionError):
-            body = None
-        # Bailian can put an error in a 200.
-        if not response.is_success or (isinstance(body, dict) and body.get("error")):
-            raise self._refusal(response, body, doing)
-        return body
-
-    def live(self, body: Any) -> Live:
-        with suppress(AttributeError, KeyError, TypeError, RecursionError):
-            live = to_live(body, self._provider.traits)
-            if _well_typed(live, body.get("config") or {}):
-                return live
-        raise self.malformed("is not an environment")
+            return to_live(body, self._provider.traits)
+        except RecursionError:
+            raise self.malformed("is nested too deeply") from None
 
     def page(self, body: Any) -> tuple[list[Live], dict[str, str]]:
-        """The environments, and the query for the next page; that is empty after the last."""
+        """Return a page's environments, and the query for the next. The last has an empty one."""
         if not isinstance(body, dict) or not isinstance(body.get("data"), list):
             raise self.malformed("is not a list of environments")
-        found = [self.live(item) for item in body["data"]]
+        environments = [self.environment(item) for item in body["data"]]
         if body.get("next_page") and body.get("has_more") is not False:
-            return found, {"page": str(body["next_page"])}
+            return environments, self._cursor("page", body["next_page"])
         if not body.get("has_more"):
-            return found, {}
-        if last := body.get("last_id") or (found and found[-1].id):  # Qoder's older gateways
-            return found, {"after_id": str(last)}
-        raise self.malformed("announces another page and gives no way to it")
+            return environments, {}
+        last_id = body.get("last_id")  # Qoder's older gateways page by id
+        if environments and not last_id:
+            last_id = environments[-1].id
+        return environments, self._cursor("after_id", last_id)
 
     def malformed(self, fault: str) -> ProviderError:
+        """Return the error for a reply that is a success by its status alone."""
         message = f"{self._title} sent a reply that {fault}."
-        return ProviderError(Problem("provider-error", message, self._check_address))
+        return ProviderError(Problem("provider-error", message, self._provider.address_advice))
 
-    def unreachable(self, error: Exception, doing: str) -> ProviderError:
-        if isinstance(error, httpx.TimeoutException):
-            cause = "the request timed out"
-        elif isinstance(error, httpx.ConnectError | httpx.ProxyError):
-            tls = "CERTIFICATE" in str(error)
-            cause = "its certificate is not trusted" if tls else "no connection could be made"
-        else:
-            cause = "the connection broke"
-        problem = Problem(
-            "provider-unreachable",
-            f"Could not reach {self._title} to {doing}: {cause}.",
-            f"{self._check_address} If it is right, check the network and run again.",
-        )
-        return ProviderError(problem, transient=True)
+    def _cursor(self, name: str, value: Any) -> dict[str, str]:
+        if not value or not str(value).isprintable():
+            raise self.malformed("announces another page and gives no way to it")
+        return {name: str(value)}
 
-    def _refusal(self, response: httpx.Response, body: Any, doing: str) -> ProviderError:
-        status, method = response.status_code, response.request.method
-        code, message = _code_and_message(body)
-        detail = " ".join(": ".join(filter(None, (code, message))).split())
-        for secret in sorted(self._account.secrets, key=len, reverse=True):
-            detail = detail.replace(secret, "***")  # before it is cut, which could split one
-        if len(detail) > _LONGEST_DETAIL:
-            detail = detail[:_LONGEST_DETAIL] + "…"
+    def _refusal(self, request: Request, reply: Reply) -> ProviderError:
+        status = reply.status
+        code, message = _code_and_message(reply.body)
+        retry_after = _retry_after(reply.headers)
         transient = status in (408, 429) or status >= 500
-        in_use = method == "DELETE" and self._provider.in_use(status, code)
-        creating = response.request.url.path.endswith(self._provider.path)
-        signs = any(sign in f"{code} {message}".lower() for sign in _CLASH_SIGNS)
-        clash = method == "POST" and not transient and (signs or (creating and status == 409))
+        in_use = request.method == "DELETE" and self._provider.in_use(status, code)
 
-        text = f"{self._title} answered HTTP {status} when asked to {doing}"
-        text += f" ({detail.rstrip('.')})." if detail else "."
+        text = f"{self._title} answered HTTP {status} when asked to {request.purpose}"
+        if detail := self._detail(code, message):
+            text += f" ({detail})"
+        text += "."
+
         if status in (401, 403):
             variable = self._account.credential_variable
             remedy = f"Check that the key in `{variable}` is current and is allowed to do this."
             problem = Problem("provider-auth", text, remedy)
+        elif transient:
+            remedy = "The provider is busy or failing. Run again later."
+            if retry_after and retry_after >= 2:
+                remedy += f" It asked for a wait of {retry_after:,.0f} seconds."
+            problem = Problem("provider-error", text, remedy)
         else:
-            problem = Problem(
-                "provider-error", text, self._remedy(status, transient, in_use, clash)
-            )
+            name_taken = _name_is_taken(request, status, f"{code} {message}")
+            problem = Problem("provider-error", text, self._remedy(status, in_use, name_taken))
         return ProviderError(
             problem,
+            method=request.method,
             status=status,
+            code=code,
             transient=transient,
             in_use=in_use,
-            clash=clash,
-            retry_after=retry_after(response.headers),
+            retry_after=retry_after,
         )
 
-    def _remedy(self, status: int, transient: bool, in_use: bool, clash: bool) -> str:
-        if transient:
-            return "The provider is busy or failing. Run again later."
+    def _remedy(self, status: int, in_use: bool, name_taken: bool) -> str:
+        """Return what to do about a refusal that another try would meet again."""
+        advice = self._provider.address_advice
         if in_use:
             return "Agent sessions still use the environment. End them, then run again."
-        if clash:
+        if name_taken:
             return "The name is taken. Run again to see by what, or choose another `name`."
         if 300 <= status < 400:
-            return f"Redirects are not followed. {self._check_address}"
+            return f"Redirects are not followed. {advice}"
         if status == 404:
-            return f"The address is wrong, or the environment is gone. {self._check_address}"
+            return f"The address is wrong, or the environment is gone. {advice}"
         return "Correct what the provider names, then run again."
 
+    def _detail(self, code: str, message: str) -> str:
+        """Return the provider's own words on one short line, without the account's secrets."""
+        words = ": ".join(part for part in (code, message) if part).split()
+        detail = self._account.hide_secrets(" ".join(words))  # first, as a cut could split one
+        if len(detail) > _LONGEST_DETAIL:
+            detail = detail[:_LONGEST_DETAIL] + "…"
+        return detail.rstrip(".")
 
-def _well_typed(live: Live, config: Mapping[str, Any]) -> bool:
-    """Normalization trusts its input; it would take a string for a list of letters."""
-    spec = live.spec
-    lists = [config["packages"][manager] for manager in spec.packages]
-    if spec.allowed_hosts:
-        lists.append(config["networking"]["allowed_hosts"])
-    texts = [live.id or None, spec.name, spec.type, spec.network]
-    texts += [spec.scope or "", spec.setup_script or "", *(text for each in lists for text in each)]
-    return all(isinstance(each, list) for each in lists) and all(isinstance(t, str) for t in texts)
+
+def _name_is_taken(request: Request, status: int, words: str) -> bool:
+    if request.method != "POST":
+        return False
+    is_create = not request.path
+    if is_create and status == 409:
+        return True
+    return any(sign in words.lower() for sign in _NAME_TAKEN_SIGNS)
+
+
+def _is_environment(body: Any, traits: Traits) -> bool:
+    """Return whether a body has the types that normalization takes on trust."""
+    if not _has_types(body, description=str, metadata=dict, config=dict):
+        return False
+    if not (body.get("id") and isinstance(body["id"], str) and isinstance(body.get("name"), str)):
+        return False
+    if traits.scopes and not _has_types(body, scope=str):
+        return False
+    config = body.get("config") or {}
+    if not _has_types(config, type=str, setup_script=str, networking=dict, packages=dict):
+        return False
+    networking = config.get("networking") or {}
+    packages = config.get("packages") or {}
+    lists = [networking.get("allowed_hosts"), *map(packages.get, traits.managers)]
+    return _has_types(networking, type=str) and all(_is_text_list(each or []) for each in lists)
+
+
+def _has_types(value: Any, **types: type) -> bool:
+    """Return whether a value is an object in which each of these keys is empty or of its type."""
+    if not isinstance(value, dict):
+        return False
+    return all(isinstance(value[key], kind) for key, kind in types.items() if value.get(key))
+
+
+def _is_text_list(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
 def _code_and_message(body: Any) -> tuple[str, str]:
-    error = body.get("error", body) if isinstance(body, dict) else None
+    """Return an error's code and message, from whichever of the providers' shapes it has."""
+    if not isinstance(body, dict):
+        return "", ""
+    error = body.get("error", body)
+    if isinstance(error, str):
+        return "", error
     if not isinstance(error, dict):
-        return "", error if isinstance(error, str) else ""
-    return _first(error, "code", "error_code", "type"), _first(error, "message", "error_message")
+        return "", ""
+    code = error.get("code") or error.get("error_code") or error.get("type") or ""
+    message = error.get("message") or error.get("error_message") or ""
+    return str(code), str(message)
 
 
-def _first(error: Mapping[str, Any], *keys: str) -> str:
-    return next((str(error[key]) for key in keys if error.get(key)), "")
+def _retry_after(headers: httpx.Headers) -> float | None:
+    """Return the wait that a reply asks for, in seconds, or None if it asks for none."""
+    readers: tuple[Callable[[], float], ...] = (
+        lambda: float(headers["retry-after-ms"]) / 1000,
+        lambda: float(headers["retry-after"]),
+        lambda: parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time(),
+    )
+    for read in readers:
+        try:
+            seconds = read()
+        except (KeyError, ValueError, OverflowError):
+            continue
+        if seconds > 0:
+            return seconds
+    return None

@@ -14,6 +14,8 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any, Self
 from urllib.parse import parse_qsl
 
+_DRIP_INTERVAL = 0.02  # seconds between two bytes
+
 
 @dataclass(frozen=True)
 class Request:
@@ -29,11 +31,14 @@ class Response:
     status: int
     body: Any  # sent as JSON; bytes go as they are, and None is an empty body
     headers: Mapping[str, str] = field(default_factory=dict)
+    fault: "Fault | None" = None  # how it drips, if it does
 
 
 class Fault(Enum):
     RESET = auto()  # drop the connection; nothing is done
     LOSE_REPLY = auto()  # do it, then drop the connection
+    DRIP_HEADERS = auto()  # do it, then send the last header a byte at a time
+    DRIP_BODY = auto()  # do it, send the headers, then send the body a byte at a time
 
 
 class StandIn(ABC):
@@ -77,7 +82,8 @@ class StandIn(ABC):
             data = body if isinstance(body, bytes) else json.dumps(body).encode()
         if verdict is Fault.LOSE_REPLY:
             return None
-        return Response(response.status, data, response.headers)
+        fault = verdict if isinstance(verdict, Fault) else None
+        return Response(response.status, data, response.headers, fault)
 
 
 class _Server(socketserver.ThreadingTCPServer):
@@ -131,7 +137,19 @@ class _Handler(BaseHTTPRequestHandler):
         defaults = {"content-type": "application/json", "content-length": str(len(response.body))}
         for name, value in (defaults | given).items():
             self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(response.body)
+        if response.fault is Fault.DRIP_HEADERS:
+            self.flush_headers()
+            self._drip(b"x-filler: " + b"." * 100 + b"\r\n\r\n")
+        else:
+            self.end_headers()
+        if response.fault is Fault.DRIP_BODY:
+            self._drip(response.body)
+        else:
+            self.wfile.write(response.body)
+
+    def _drip(self, data: bytes) -> None:
+        for byte in data:
+            time.sleep(_DRIP_INTERVAL)
+            self.wfile.write(bytes([byte]))
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _serve

@@ -4,6 +4,7 @@ import pytest
 
 from envbot.core.model import Spec
 from envbot.core.normalize import to_raw
+from envbot.providers.errors import ProviderError
 
 TAGS = {"agents.project": "shop", "agents.resource": "build", "agents.envbot": "stamp"}
 
@@ -46,3 +47,9 @@ def in_turn(*verdicts):
     """An intercept that gives these verdicts, then lets everything through."""
     remaining = iter(verdicts)
     return lambda request: next(remaining, None)
+
+
+def error_of(call, *arguments):
+    with pytest.raises(ProviderError) as caught:
+        call(*arguments)
+    return caught.value

@@ -7,25 +7,18 @@ import httpx
 import pytest
 
 from envbot.core.model import Spec
-from envbot.providers import TRAITS, http
+from envbot.providers import TRAITS, http, retries
 from envbot.providers.account import resolve
 from envbot.providers.client import Client
-from envbot.providers.errors import ProviderError
 from envbot.standins.server import Fault, Response
-from tests.providers.support import TAGS, in_turn, on
+from tests.providers.support import TAGS, error_of, in_turn, on
 
 BUSY = Response(503, None)
 
 
-def error_of(call, *arguments):
-    with pytest.raises(ProviderError) as caught:
-        call(*arguments)
-    return caught.value
-
-
 @pytest.fixture
 def backoffs(pauses, monkeypatch):
-    monkeypatch.setattr(http.Pacer, "wait", lambda self: None)
+    monkeypatch.setattr(http.Pacer, "wait", lambda self, stop: None)
     return pauses
 
 
@@ -43,7 +36,7 @@ def test_a_read_outlasts_a_passing_fault(server, client, fault):
 def test_retries_back_off_and_end_even_when_nested(server, client, backoffs):
     server.intercept = lambda request: BUSY
     error = error_of(client.retrying, client.list)
-    assert (error.status, error.transient, len(server.requests)) == (503, True, http.ATTEMPTS)
+    assert (error.status, error.transient, len(server.requests)) == (503, True, retries.ATTEMPTS)
     assert backoffs == sorted(backoffs)
     assert 7.5 <= sum(backoffs) <= 9.5
 
@@ -54,8 +47,7 @@ def test_retries_back_off_and_end_even_when_nested(server, client, backoffs):
     [
         ({"Retry-After": "7"}, 7, 7),
         ({"Retry-After": "7", "retry-after-ms": "250"}, 0.25, 0.25),
-        ({"Retry-After": "86400"}, 60, 60),
-        ({"Retry-After": "Fri, 01 Jan 2100 00:00:00 GMT"}, 60, 60),
+        ({"Retry-After": "60"}, 60, 60),
         ({"Retry-After": "Thu, 01 Jan 1970 00:00:00 GMT"}, 0.5, 1),
         ({"Retry-After": "soon"}, 0.5, 1),
         ({"Retry-After": "nan"}, 0.5, 1),
@@ -70,9 +62,26 @@ def test_the_wait_that_a_reply_asks_for_is_taken(server, client, backoffs, heade
 
 
 @on("qoder")
-def test_stopping_ends_the_retries(server):
+@pytest.mark.parametrize("wait", ["61", "3600", "inf", "Fri, 01 Jan 2100 00:00:00 GMT"])
+def test_a_wait_of_over_a_minute_is_reported_and_not_taken(server, client, backoffs, wait):
+    server.intercept = in_turn(Response(429, None, {"Retry-After": wait}))
+    assert "It asked for a wait of" in str(error_of(client.list))
+    assert (backoffs, len(server.requests)) == ([], 1)
+
+
+@on("qoder")
+def test_a_call_that_has_taken_long_is_not_tried_again(server, client, monkeypatch):
+    clock = SimpleNamespace(monotonic=lambda: http.DEADLINE * len(server.requests))
+    monkeypatch.setattr(retries, "time", clock)
+    server.intercept = lambda request: BUSY
+    assert (error_of(client.list).status, len(server.requests)) == (503, 2)
+
+
+@on("qoder")
+def test_stopping_ends_the_retries(server, monkeypatch):
     stop = threading.Event()
-    server.intercept = lambda request: stop.set() or BUSY
+    monkeypatch.setattr(http, "pause", lambda seconds, _: stop.set())
+    server.intercept = lambda request: BUSY
     with Client(resolve("qoder", {}, server.variables), stop) as client:
         assert error_of(client.list).status == 503
     assert len(server.requests) == 1

@@ -58,6 +58,14 @@ def test_a_failed_page_is_an_error_not_a_short_list(server, client):
         {"data": [ONE | {"config": {"packages": {"pip": [1]}}}]},
         {"data": [ONE | {"config": {"packages": {"pip": "ruff"}}}]},
         {"data": [ONE | {"config": {"setup_script": 5}}]},
+        {"data": [ONE | {"description": 5}]},
+        {"data": [ONE | {"metadata": ["a"]}]},
+        {"data": [ONE | {"config": {"type": ["cloud"]}}]},
+        {"data": [ONE | {"config": {"packages": ["ruff"]}}]},
+        {"data": [ONE | {"config": {"networking": "limited"}}]},
+        {"data": [ONE | {"config": {"networking": {"type": 5}}}]},
+        {"data": [ONE | {"config": {"networking": {"type": "limited", "allowed_hosts": "a"}}}]},
+        {"data": [], "next_page": "\ud800"},
         {"data": [], "has_more": True},
         {"data": [ONE], "has_more": True},
         {"data": [ONE], "next_page": "same"},
@@ -98,3 +106,20 @@ def test_archived_environments_have_a_list_of_their_own(server, client):
 @on("ark")
 def test_a_provider_without_an_archive_is_not_asked_for_it(server, client):
     assert (client.list_archived(), server.requests) == ([], [])
+
+
+@on("claude")
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"data": [ONE | {"scope": 5}]},
+        {"data": [], "next_page": "x" * 70_000},
+        b'{"data": [{"id": "a", "name": "a", "config": %s}]}'
+        % (b'{"a":' * 600 + b"1" + b"}" * 600),
+    ],
+    ids=["scope", "long cursor", "deep config"],
+)
+def test_an_outlandish_listing_is_an_error(server, client, body):
+    server.intercept = in_turn(Response(200, body))
+    with pytest.raises(ProviderError):
+        client.list()

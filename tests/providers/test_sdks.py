@@ -74,11 +74,12 @@ def test_the_sdk_sends_what_envbot_sends_and_reads_the_replies(server, client, s
     assert [each.id for each in sdk.environments.list(limit=server.max_limit).data] == [made.id]
     if client.traits.archive:
         assert sdk.environments.archive(made.id).archived_at
+        assert sdk.environments.retrieve(made.id).archived_at
     sdk.environments.delete(made.id)
-
-    assert list(map(outline, server.requests)) == list(map(outline, ours))
     with pytest.raises(sdk.not_found):
         sdk.environments.retrieve(made.id)
+
+    assert list(map(outline, server.requests)) == list(map(outline, ours))
 
 
 @on("qoder", "claude")

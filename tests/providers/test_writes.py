@@ -172,12 +172,12 @@ def test_a_delete_that_sessions_prevent_says_so(server, client):
     server.in_use.add(id)
     with pytest.raises(ProviderError, match="sessions still use") as caught:
         client.delete(id)
-    assert (caught.value.in_use, caught.value.clash, caught.value.transient) == (True, False, False)
+    assert (caught.value.in_use, caught.value.transient) == (True, False)
 
 
-def test_a_name_that_is_taken_is_a_clash(server, client):
+def test_a_name_that_is_taken_says_so(server, client):
     server.unique_names = True
     server.add("build")
-    with pytest.raises(ProviderError) as caught:
+    with pytest.raises(ProviderError, match="The name is taken") as caught:
         client.create(Spec("build"), TAGS, "key")
-    assert (caught.value.clash, caught.value.in_use) == (True, False)
+    assert not caught.value.in_use

@@ -138,4 +138,23 @@ interactions:
     status:
       code: 200
       message: OK
+- request:
+    body: ''
+    headers:
+      accept:
+      - application/json
+      authorization:
+      - hidden
+    method: GET
+    uri: http://127.0.0.1/api/v3/environments/env-00000001
+  response:
+    body:
+      string: '{"error": {"code": "InvalidEnvironment.NotFound", "message": "No such
+        environment.", "param": "", "type": "InvalidEnvironment.NotFound"}}'
+    headers:
+      content-type:
+      - application/json
+    status:
+      code: 404
+      message: Not Found
 version: 1

@@ -152,6 +152,29 @@ interactions:
       - application/json
       authorization:
       - hidden
+    method: GET
+    uri: http://127.0.0.1/api/v1/agentstudio/environments/env_00000001
+  response:
+    body:
+      string: '{"description": "", "metadata": {"agents.project": "shop", "agents.resource":
+        "build"}, "scope": "organization", "archived_at": "2026-01-01T00:00:00Z",
+        "id": "env_00000001", "type": "environment", "name": "build", "created_at":
+        "2026-01-01T00:00:00Z", "config": {"networking": {"type": "unrestricted"},
+        "type": "cloud", "packages": {"apt": [], "npm": [], "pip": []}}, "updated_at":
+        "2026-01-01T00:00:00Z"}'
+    headers:
+      content-type:
+      - application/json
+    status:
+      code: 200
+      message: OK
+- request:
+    body: ''
+    headers:
+      accept:
+      - application/json
+      authorization:
+      - hidden
     method: DELETE
     uri: http://127.0.0.1/api/v1/agentstudio/environments/env_00000001
   response:
@@ -163,4 +186,23 @@ interactions:
     status:
       code: 200
       message: OK
+- request:
+    body: ''
+    headers:
+      accept:
+      - application/json
+      authorization:
+      - hidden
+    method: GET
+    uri: http://127.0.0.1/api/v1/agentstudio/environments/env_00000001
+  response:
+    body:
+      string: '{"type": "error", "error": {"code": "not_found_error", "message": "No
+        such environment."}, "request_id": "req_stand_in"}'
+    headers:
+      content-type:
+      - application/json
+    status:
+      code: 404
+      message: Not Found
 version: 1

@@ -188,6 +188,33 @@ interactions:
       - '2023-06-01'
       x-api-key:
       - hidden
+    method: GET
+    uri: http://127.0.0.1/v1/environments/env_00000001
+  response:
+    body:
+      string: '{"description": null, "metadata": {"agents.project": "shop", "agents.resource":
+        "build"}, "scope": "organization", "archived_at": "2026-01-01T00:00:00Z",
+        "id": "env_00000001", "type": "environment", "name": "build", "created_at":
+        "2026-01-01T00:00:00Z", "config": {"type": "cloud", "networking": {"type":
+        "unrestricted"}, "packages": {"type": "packages", "apt": [], "cargo": [],
+        "gem": [], "go": [], "npm": [], "pip": []}}, "updated_at": "2026-01-01T00:00:00Z"}'
+    headers:
+      content-type:
+      - application/json
+    status:
+      code: 200
+      message: OK
+- request:
+    body: ''
+    headers:
+      accept:
+      - application/json
+      anthropic-beta:
+      - managed-agents-2026-04-01
+      anthropic-version:
+      - '2023-06-01'
+      x-api-key:
+      - hidden
     method: DELETE
     uri: http://127.0.0.1/v1/environments/env_00000001
   response:
@@ -200,4 +227,27 @@ interactions:
     status:
       code: 200
       message: OK
+- request:
+    body: ''
+    headers:
+      accept:
+      - application/json
+      anthropic-beta:
+      - managed-agents-2026-04-01
+      anthropic-version:
+      - '2023-06-01'
+      x-api-key:
+      - hidden
+    method: GET
+    uri: http://127.0.0.1/v1/environments/env_00000001
+  response:
+    body:
+      string: '{"type": "error", "error": {"type": "not_found_error", "message": "No
+        such environment."}, "request_id": "req_stand_in"}'
+    headers:
+      content-type:
+      - application/json
+    status:
+      code: 404
+      message: Not Found
 version: 1

@@ -166,6 +166,30 @@ interactions:
       - application/json
       authorization:
       - hidden
+    method: GET
+    uri: http://127.0.0.1/api/v1/cloud/environments/env_00000001
+  response:
+    body:
+      string: '{"description": "", "metadata": {"agents.project": "shop", "agents.resource":
+        "build"}, "archived_at": "2026-01-01T00:00:00Z", "id": "env_00000001", "type":
+        "environment", "name": "build", "created_at": "2026-01-01T00:00:00Z", "config":
+        {"type": "cloud", "networking": {"type": "unrestricted", "allowed_hosts":
+        [], "allow_mcp_servers": false, "allow_package_managers": false}, "packages":
+        {"type": "packages", "apt": [], "cargo": [], "gem": [], "go": [], "npm": [],
+        "pip": []}}, "updated_at": "2026-01-01T00:00:00Z"}'
+    headers:
+      content-type:
+      - application/json
+    status:
+      code: 200
+      message: OK
+- request:
+    body: ''
+    headers:
+      accept:
+      - application/json
+      authorization:
+      - hidden
     method: DELETE
     uri: http://127.0.0.1/api/v1/cloud/environments/env_00000001
   response:
@@ -177,4 +201,23 @@ interactions:
     status:
       code: 200
       message: OK
+- request:
+    body: ''
+    headers:
+      accept:
+      - application/json
+      authorization:
+      - hidden
+    method: GET
+    uri: http://127.0.0.1/api/v1/cloud/environments/env_00000001
+  response:
+    body:
+      string: '{"type": "error", "request_id": "req_stand_in", "error": {"type": "not_found_error",
+        "message": "No such environment."}}'
+    headers:
+      content-type:
+      - application/json
+    status:
+      code: 404
+      message: Not Found
 version: 1
