@@ -1,4 +1,4 @@
-name: envbot
+name: envbot for agent environments
 description: Review, apply and watch the environments of hosted AI agents through pull requests.
 branding:
   icon: git-pull-request
@@ -86,39 +86,114 @@ runs:
         python-version: "3.13"
         update-environment: false
 
-    - name: Install the dependencies
-      id: installed
+    - name: Look for the dependencies
+      id: located
       shell: bash
       working-directory: ${{ runner.temp }}
       env:
-        PYTHON: ${{ steps.found.outputs.python || steps.fetched.outputs.python-path }}
-        LOCK: ${{ github.action_path }}/requirements.txt
+        FOUND: ${{ steps.found.outputs.python }}
+        FETCHED: ${{ steps.fetched.outputs.python-path }}
+        LOCK: ${{ github.action_path }}/requirements-action.txt
       run: |
-        key=$("$PYTHON" -I -S -c '
-        import hashlib, importlib.machinery, sys
-        print(hashlib.sha256(sys.stdin.buffer.read() + importlib.machinery.EXTENSION_SUFFIXES[0].encode()).hexdigest()[:16])
-        ' <"$LOCK")
-        cache="$RUNNER_TOOL_CACHE"
-        [ -w "$cache" ] || cache="$RUNNER_TEMP"
-        home="$cache/envbot/$key"
-        if [ ! -d "$home/packages" ]; then
-          mkdir -p "$home"
-          partial=$(mktemp -d "$home/partial.XXXXXX")
-          trap 'rm -rf "$partial"' EXIT
-          # Python compiles the few modules that it imports sooner than pip compiles them all.
-          "$PYTHON" -I -m pip install --quiet --disable-pip-version-check --no-input --no-compile \
-            --require-hashes --only-binary :all: --no-deps --target "$partial/packages" -r "$LOCK"
-          # One rename, so that a cancelled or concurrent job never finds half an installation.
-          mv "$partial/packages" "$home" 2>/dev/null || [ -d "$home/packages" ]
+        python="${FOUND:-$FETCHED}"
+        if [ -z "$FOUND" ] && [ "$RUNNER_OS" = Linux ]; then
+          # A fetched Python looks for libpython where a hosted runner keeps it. A container job
+          # and a self-hosted runner keep it elsewhere.
+          export LD_LIBRARY_PATH="${python%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         fi
-        echo "packages=$home/packages" >>"$GITHUB_OUTPUT"
+        # The key stands for all that decides which wheels fit. A container can share the tool
+        # cache with its host, and have an older C library.
+        fingerprint='
+        import hashlib, importlib.machinery, platform, sys
+        system = importlib.machinery.EXTENSION_SUFFIXES[0], platform.machine(), platform.libc_ver()
+        print(hashlib.sha256(sys.stdin.buffer.read() + repr(system).encode()).hexdigest()[:16])
+        '
+        if ! key=$("$python" -I -S -c "$fingerprint" <"$LOCK"); then
+          echo "::error::The Python at $python does not start here." \
+            "Put Python 3.11 or newer, with pip, on the runner or in the job's container."
+          exit 1
+        fi
+        home="$RUNNER_TOOL_CACHE/envbot/$key"
+        if [ ! -d "$home/packages" ] && ! { mkdir -p "$home" 2>/dev/null && [ -w "$home" ]; }; then
+          home="$RUNNER_TEMP/envbot/$key"
+        fi
+        {
+          echo "python=$python"
+          echo "libraries=${LD_LIBRARY_PATH:-}"
+          echo "home=$home"
+          echo "wheels=$RUNNER_TEMP/envbot-wheels"
+          if [ ! -d "$home/packages" ]; then
+            echo "missing=true"
+            [ "${ENVBOT_CACHE:-}" = false ] || echo "cache_key=envbot-wheels-$key"
+          fi
+        } >>"$GITHUB_OUTPUT"
+
+    - name: Restore the wheels
+      id: restored
+      if: steps.located.outputs.cache_key != ''
+      continue-on-error: true
+      uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      env:
+        SEGMENT_DOWNLOAD_TIMEOUT_MINS: "1"
+      with:
+        key: ${{ steps.located.outputs.cache_key }}
+        path: ${{ steps.located.outputs.wheels }}
+
+    - name: Install the dependencies
+      id: installed
+      if: steps.located.outputs.missing == 'true'
+      shell: bash
+      working-directory: ${{ runner.temp }}
+      env:
+        PYTHON: ${{ steps.located.outputs.python }}
+        LD_LIBRARY_PATH: ${{ steps.located.outputs.libraries }}
+        LOCK: ${{ github.action_path }}/requirements-action.txt
+        WHEELS: ${{ steps.located.outputs.wheels }}
+        DESTINATION: ${{ steps.located.outputs.home }}
+      run: |
+        locked_pip() {
+          "$PYTHON" -I -m pip "$@" --quiet --disable-pip-version-check --no-input \
+            --require-hashes --only-binary :all: --no-deps -r "$LOCK"
+        }
+        # Python compiles the few modules that it imports sooner than pip compiles them all.
+        install_wheels() {
+          locked_pip install --isolated --no-index --find-links "$WHEELS" --no-compile \
+            --target "$partial/packages"
+        }
+        mkdir -p "$DESTINATION"
+        partial=$(mktemp -d "$DESTINATION/partial.XXXXXX")
+        trap 'rm -rf "$partial"' EXIT
+        # If a restored wheel is missing or fails its hash, all are downloaded afresh.
+        if [ ! -d "$WHEELS" ] || ! install_wheels 2>/dev/null; then
+          echo "Downloading the wheels."
+          rm -rf "$WHEELS" "$partial/packages"
+          locked_pip download --dest "$WHEELS"
+          install_wheels
+          # Other events may not write to the cache, or have a branch that no later run shares.
+          case "$GITHUB_EVENT_NAME" in
+            push | pull_request | schedule | workflow_dispatch) echo "save=true" >>"$GITHUB_OUTPUT" ;;
+          esac
+        fi
+        # One rename, so that a cancelled or concurrent job never finds half an installation.
+        mv "$partial/packages" "$DESTINATION" 2>/dev/null || [ -d "$DESTINATION/packages" ]
+
+    - name: Save the wheels
+      if: >-
+        steps.installed.outputs.save == 'true' && steps.located.outputs.cache_key != ''
+        && steps.restored.outputs.cache-hit != 'true'
+      continue-on-error: true
+      uses: actions/cache/save@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
+      with:
+        key: ${{ steps.located.outputs.cache_key }}
+        path: ${{ steps.located.outputs.wheels }}
 
     - name: Run envbot
       id: envbot
       shell: bash
       env:
-        ENVBOT_PYTHON: ${{ steps.found.outputs.python || steps.fetched.outputs.python-path }}
-        ENVBOT_PACKAGES: ${{ steps.installed.outputs.packages }}
+        LD_LIBRARY_PATH: ${{ steps.located.outputs.libraries }}
+        ENVBOT_PYTHON: ${{ steps.located.outputs.python }}
+        ENVBOT_PACKAGES: ${{ steps.located.outputs.home }}/packages
         ENVBOT_SOURCE: ${{ github.action_path }}
         INPUT_MODE: ${{ inputs.mode }}
         INPUT_PATH: ${{ inputs.path }}

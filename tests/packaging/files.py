@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import yaml
@@ -8,6 +9,16 @@ ROOT = Path(__file__).parents[2]
 def read_yaml(path):
     """Every scalar as text, so that a workflow's `on` stays a word."""
     return yaml.load(path.read_text(encoding="utf-8"), yaml.BaseLoader)
+
+
+def read_lock(name):
+    """Return the hashes of each pin, by the pin's line."""
+    text = (ROOT / name).read_text(encoding="utf-8").replace("\\\n", "")
+    pins = {}
+    for line in re.findall(r"(?m)^\w.*", text):
+        pin, *hashes = map(str.strip, line.split("--hash="))
+        pins[pin] = hashes
+    return pins
 
 
 def envbot_steps(workflow):

@@ -3,12 +3,8 @@
 import argparse
 import dataclasses
 import re
-import tomllib
 
-import pytest
 import yaml
-from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 
 from envbot.cli.main import parser
 from envbot.pipeline.settings import INPUTS, OUTPUTS, Settings
@@ -27,6 +23,11 @@ def table(heading):
     section = MANUAL.split(f"\n## {heading}\n")[1].split("\n#")[0]
     rows = re.findall(r"(?m)^\| (`.*) \|$", section.replace("| |", "|  |").replace("| |", "|  |"))
     return [[cell.replace("`", "") for cell in row.split(" | ")] for row in rows]
+
+
+def test_the_actions_name_is_one_that_no_account_can_have():
+    """The Marketplace refuses the name of another account, and those never hold a space."""
+    assert " " in ACTION["name"]
 
 
 def test_the_action_declares_every_input_with_its_help_and_default():
@@ -98,14 +99,3 @@ def test_the_manuals_workflows_use_only_inputs_that_exist():
     }
     assert used
     assert used <= set(DEFAULTS)
-
-
-PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-
-
-@pytest.mark.parametrize("dependency", PROJECT["dependencies"])
-def test_the_lock_satisfies_each_dependency(dependency):
-    wanted = Requirement(dependency)
-    lock = (ROOT / "requirements.txt").read_text(encoding="utf-8")
-    pins = dict(re.findall(r"(?m)^([\w.-]+)==(\S+).*\\\n +--hash=", lock))
-    assert pins[canonicalize_name(wanted.name)] in wanted.specifier, "run `make lock`"

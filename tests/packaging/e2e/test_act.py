@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -14,7 +15,13 @@ from tests.packaging.files import EXAMPLE, ROOT, SHADOWS, read_yaml
 
 pytestmark = pytest.mark.skipif(not shutil.which("act"), reason="act is not installed")
 
-SETUP_PYTHON = read_yaml(ROOT / "action.yml")["runs"]["steps"][1]["uses"]
+STEPS = read_yaml(ROOT / "action.yml")["runs"]["steps"]
+SETUP_PYTHON, RESTORE, _ = (step["uses"] for step in STEPS if "uses" in step)
+CACHE = RESTORE.replace("/restore", "")
+FAILING_CACHE_STUB = """
+inputs: {key: {}, path: {}}
+runs: {using: composite, steps: [{shell: bash, run: echo "cache" "is down"; exit 1}]}
+"""
 SETUP_PYTHON_STUB = f"""
 inputs: {{python-version: {{}}, update-environment: {{}}}}
 outputs: {{python-path: {{value: {json.dumps(sys.executable)}}}}}
@@ -40,11 +47,17 @@ def act(github, qoder, runner, source, offline, tmp_path):
     stub = tmp_path / "setup-python"
     stub.mkdir()
     (stub / "action.yml").write_text(SETUP_PYTHON_STUB)
+    for name in ("restore", "save"):
+        (tmp_path / "cache" / name).mkdir(parents=True)
+        (tmp_path / "cache" / name / "action.yml").write_text(FAILING_CACHE_STUB)
     program = shutil.which("act")
 
     def run(workflow, job, *, secret=True, path=None, status=0, **inputs):
         given = runner.prepare(job)
         workspace = Path(given["GITHUB_WORKSPACE"])
+        file = workspace / f".github/workflows/envbot-{workflow}.yml"
+        # act does not know the key `queue` yet, and ignores concurrency in any case.
+        file.write_text(re.sub(r"(?m)^ +queue: max.*\n", "", file.read_text()))
         commit_all(workspace)
         event = Path(given["GITHUB_EVENT_PATH"])
         event.write_text(json.dumps(job.payload | {"inputs": inputs}))
@@ -57,11 +70,12 @@ def act(github, qoder, runner, source, offline, tmp_path):
         }
         return call(
             *(program, job.name, "--eventpath", event),
-            *("--workflows", f".github/workflows/envbot-{workflow}.yml"),
+            *("--workflows", file),
             *("--platform", "ubuntu-latest=-self-hosted", "--container-daemon-socket", "-"),
             *("--action-offline-mode", "--no-cache-server", "--artifact-server-addr", "127.0.0.1"),
             *("--local-repository", f"{init.PLACEHOLDER}={source}"),
             *("--local-repository", f"{SETUP_PYTHON}={stub}"),
+            *("--local-repository", f"{CACHE}={tmp_path / 'cache'}"),
             *(f"--env={name}={value}" for name, value in variables.items()),
             *(f"--secret={name}={value}" for name, value in secrets.items() if value),
             status=status,
@@ -139,5 +153,6 @@ def test_a_runner_without_python_fetches_one_and_gets_the_outputs(act, github, q
     github.commit("main", {"agents.yaml": EXAMPLE, **workflow})
     log = act("outputs", github.push_event(), path=str(tools))
     assert "fetching a Python" in log
+    assert log.count("| cache is down") == 2
     ids = {each["name"]: each["id"] for each in qoder.active()}
     assert json.loads(log.split("| outputs true ")[1].splitlines()[0]) == {"qoder": ids}

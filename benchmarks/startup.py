@@ -1,0 +1,118 @@
+"""Usage: python -m benchmarks.startup RELEASE. Prints the table in docs/action.md.
+
+It runs the steps of this action.yml and of the release's in turns, each on a fresh runner: no
+installed package, no pip cache and no compiled file. The wheels come from pip's configured index.
+"""
+
+import os
+import platform
+import resource
+import shutil
+import statistics
+import sys
+import time
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from envbot.standins.github import GitHubStandIn
+from envbot.standins.qoder import QoderStandIn
+from envbot.standins.runner import Runner
+from tests.packaging.composite import Composite
+from tests.packaging.files import EXAMPLE, ROOT
+
+REPEATS = 5
+RELEASE = "The release"
+FIRST_RUN = "First run, with nothing in the cache"
+CACHED = "With the wheels in the cache"
+INSTALLED = "With the packages in the tool cache"
+
+
+@dataclass(frozen=True)
+class Seconds:
+    wall: float
+    cpu: float
+
+
+def main(release: Path) -> None:
+    """Print how long one review takes, from the action's first step to its last."""
+    turns = [_take_turn(release) for _ in range(REPEATS)]
+    print(f"| One review, Python {platform.python_version()}, pip {version('pip')} ", end="")
+    print("| Wall s | CPU s | Of the release's wall | Of its CPU |\n|:-|-:|-:|-:|-:|")
+    baseline = _median([turn[RELEASE] for turn in turns])
+    for name in (RELEASE, FIRST_RUN, CACHED, INSTALLED):
+        seconds = _median([turn[name] for turn in turns])
+        shares = f"{seconds.wall / baseline.wall:.0%} | {seconds.cpu / baseline.cpu:.0%}"
+        print(f"| {name} | {seconds.wall:.2f} | {seconds.cpu:.2f} | {shares} |")
+    print("\nNot counted: downloading the actions, starting actions/cache, and its transfers.")
+
+
+def _take_turn(release: Path) -> dict[str, Seconds]:
+    """Measure each case once. The first run fills the cache for the run after it."""
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        cache = folder / "cache"
+        return {
+            RELEASE: _review(release, folder / "release", cache),
+            FIRST_RUN: _review(ROOT, folder / "first", cache),
+            CACHED: _review(ROOT, folder / "second", cache),
+            INSTALLED: _review(ROOT, folder / "second", cache),
+        }
+
+
+def _review(source: Path, machine: Path, cache: Path) -> Seconds:
+    """Time one job on the runner whose files are in `machine`."""
+    action = machine / "action"
+    _download_action(source, action)
+    (machine / "tools").mkdir(exist_ok=True)
+    with GitHubStandIn() as github, QoderStandIn() as qoder:
+        github.commit("main", {"README.md": "shop"})
+        github.commit("topic", {"agents.yaml": EXAMPLE})
+        number = github.open_pull("topic")
+        runner = Runner(github, qoder.variables, machine / "jobs")
+        variables = _machine_variables(machine) | runner.prepare(github.pull_request_event(number))
+
+        start = _clocks()
+        outcome = Composite(action, cache).run(variables)
+        end = _clocks()
+
+        if outcome.status or not github.comments(number):
+            sys.exit(f"The action in {source} posted no review:\n{outcome.log}")
+    return Seconds(end.wall - start.wall, end.cpu - start.cpu)
+
+
+def _download_action(source: Path, action: Path) -> None:
+    """Copy the action as a runner gets it for each job, without compiled files."""
+    shutil.rmtree(action, ignore_errors=True)
+    shutil.copytree(source, action, ignore=shutil.ignore_patterns(".*", "__pycache__"))
+
+
+def _machine_variables(machine: Path) -> dict[str, str]:
+    """Return the runner's own variables. Of ours it gets only what pip needs to reach its index."""
+    variables = {}
+    for name, value in os.environ.items():
+        if name.startswith(("PIP_", "SSL_")) or name.upper().endswith("_PROXY") or name == "HOME":
+            variables[name] = value
+    return variables | {
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
+        "PIP_CACHE_DIR": str(machine / "pip-cache"),
+        "RUNNER_OS": "macOS" if sys.platform == "darwin" else "Linux",
+        "RUNNER_TOOL_CACHE": str(machine / "tools"),
+    }
+
+
+def _clocks() -> Seconds:
+    """Read the clocks. CPU time is that of the steps, without the stand-ins in this process."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return Seconds(time.perf_counter(), usage.ru_utime + usage.ru_stime)
+
+
+def _median(runs: list[Seconds]) -> Seconds:
+    wall = statistics.median(run.wall for run in runs)
+    cpu = statistics.median(run.cpu for run in runs)
+    return Seconds(wall, cpu)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
