@@ -20,7 +20,7 @@ jobs:
       pull-requests: write # reads what was reviewed, writes the outcome
     concurrency:
       group: envbot-apply # shared by the jobs that apply, and by no other
-      cancel-in-progress: false
+      queue: max # keeps every waiting run; delete this line on Enterprise Server
     env:
       HAS_SECRET: ${{ secrets.QODER_PAT != '' }}
     steps:

@@ -37,7 +37,7 @@ jobs:
       pull-requests: write # the sync pull request
     concurrency:
       group: envbot-sync
-      cancel-in-progress: false
+      queue: max # keeps every waiting run; delete this line on Enterprise Server
     env:
       HAS_SECRET: ${{ secrets.QODER_PAT != '' }}
     steps:
@@ -61,7 +61,7 @@ jobs:
       contents: read
     concurrency:
       group: envbot-apply # shared by the jobs that apply, and by no other
-      cancel-in-progress: false
+      queue: max # keeps every waiting run; delete this line on Enterprise Server
     env:
       HAS_SECRET: ${{ secrets.QODER_PAT != '' }}
     steps:

@@ -3,9 +3,12 @@ name: envbot review
 
 on:
   pull_request:
+    # `edited` is how a change of base arrives. Delete `stacked` on Enterprise Server.
+    types: [opened, synchronize, reopened, edited, stacked]
     paths:
       - examples/agents.yaml
       - .github/workflows/envbot-review.yml
+  merge_group:
 
 permissions: {}
 
@@ -17,8 +20,8 @@ jobs:
       contents: read
       pull-requests: write # the comment
     concurrency:
-      group: envbot-review-${{ github.event.pull_request.number }}
-      cancel-in-progress: true
+      group: envbot-review-${{ github.event.pull_request.number || github.ref }}
+      queue: max # keeps every waiting run; delete this line on Enterprise Server
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:

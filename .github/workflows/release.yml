@@ -8,7 +8,7 @@ permissions: {}
 
 concurrency:
   group: release
-  cancel-in-progress: false
+  queue: max
 
 jobs:
   check:

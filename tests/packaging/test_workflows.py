@@ -1,24 +1,55 @@
 """The four workflows, the examples and the hook, as users copy them."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
+import yaml
 
 from envbot.cli import init, main
 from envbot.cli.starter import WORKFLOWS
+from tests.packaging.composite import expand
 from tests.packaging.files import ROOT, envbot_steps, read_yaml
 
 OWN = ROOT / ".github/workflows"
 EXAMPLES = sorted(str(path.relative_to(ROOT)) for path in (ROOT / "examples").rglob("*.yaml"))
+PARSER = os.environ.get("ENVBOT_WORKFLOW_PARSER")
+
+needs_actionlint = pytest.mark.skipif(
+    not shutil.which("actionlint"), reason="actionlint is not installed"
+)
 
 
 @pytest.fixture
 def written(tmp_path):
     init.init(tmp_path, path="examples/agents.yaml", provider="qoder", action="a/b@v1", branch=None)
     return tmp_path / ".github/workflows"
+
+
+def workflows_in(page):
+    blocks = re.findall(r"(?ms)^```yaml\n(.*?)^```", page.read_text(encoding="utf-8"))
+    return [block for block in blocks if "\njobs:\n" in block]
+
+
+@pytest.fixture
+def published(written):
+    """Every workflow that a user is given: those of `init`, the README and the manual."""
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for number, text in enumerate(workflows_in(page)):
+            (written / f"{page.stem}-{number}.yml").write_text(text, encoding="utf-8")
+    return sorted(written.iterdir())
+
+
+@pytest.fixture
+def reviews(published):
+    workflows = [read_yaml(file) for file in published]
+    found = [workflow for workflow in workflows if "pull_request" in workflow["on"]]
+    assert len(found) >= 3  # from init, the README and the manual
+    return found
 
 
 @pytest.mark.parametrize("name", WORKFLOWS)
@@ -32,12 +63,52 @@ def test_this_repository_runs_what_init_writes(name, written):
     assert read_yaml(OWN / name) == expected
 
 
-def test_the_jobs_that_apply_and_no_others_share_a_group_that_never_cancels(written):
+def test_the_jobs_that_apply_and_no_others_share_a_group(written):
     jobs = [item for name in WORKFLOWS for item in read_yaml(written / name)["jobs"].items()]
-    applying = [job["concurrency"] for name, job in jobs if name == "apply"]
+    applying = [job["concurrency"]["group"] for name, job in jobs if name == "apply"]
     others = [job["concurrency"]["group"] for name, job in jobs if name != "apply"]
-    assert applying == [{"group": "envbot-apply", "cancel-in-progress": "false"}] * 2
+    assert applying == ["envbot-apply"] * 2
     assert "envbot-apply" not in others
+
+
+def test_no_run_is_cancelled_but_a_nightly_check_that_the_next_one_repeats(published):
+    for file in published:
+        workflow = read_yaml(file)
+        if set(workflow["on"]) == {"schedule"}:
+            continue
+        for job in workflow["jobs"].values():
+            concurrency = job.get("concurrency") or workflow["concurrency"]
+            assert concurrency["queue"] == "max", file.name
+            assert "cancel-in-progress" not in concurrency, file.name
+
+
+def test_a_review_runs_when_the_base_changes_in_a_stack_and_in_a_merge_queue(reviews):
+    for workflow in reviews:
+        types = workflow["on"]["pull_request"]["types"]
+        assert set(types) == {"opened", "synchronize", "reopened", "edited", "stacked"}
+        assert "merge_group" in workflow["on"]
+        # A stack's upper layer opens against another branch, and a skipped job counts as passed.
+        assert "branches" not in workflow["on"]["pull_request"]
+        assert not any("if" in job for job in workflow["jobs"].values())
+
+
+def test_each_pull_request_and_each_entry_of_a_merge_queue_has_its_own_group(reviews):
+    runs = []
+    for number in ("1", "2"):
+        runs.append({"github.event.number": number, "github.event.pull_request.number": number})
+        queue_branch = f"refs/heads/gh-readonly-queue/main/pr-{number}-abc"
+        runs.append({"github.ref": queue_branch, "github.event.merge_group.head_sha": number * 40})
+    for workflow in reviews:
+        (job,) = workflow["jobs"].values()
+        concurrency = job.get("concurrency") or workflow["concurrency"]
+        groups = {expand(concurrency["group"], run) for run in runs}
+        assert len(groups - {"envbot-apply"}) == len(runs)
+
+
+def test_the_readmes_applies_share_the_group_of_the_manual_workflow():
+    (workflow,) = workflows_in(ROOT / "README.md")
+    group = yaml.safe_load(workflow)["concurrency"]["group"]
+    assert expand(group, {"github.ref": "refs/heads/main"}) == "envbot-apply"
 
 
 def test_other_peoples_actions_are_pinned_to_one_commit_each():
@@ -48,10 +119,33 @@ def test_other_peoples_actions_are_pinned_to_one_commit_each():
     assert len(pins) == len(dict(pins)) > 0
 
 
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
-def test_actionlint_accepts_what_init_writes(written):
-    done = subprocess.run(["actionlint", *written.iterdir()], capture_output=True, text=True)
+def actionlint(*files):
+    command = ["actionlint", "-config-file", ROOT / ".github/actionlint.yaml", *files]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+@needs_actionlint
+def test_actionlint_accepts_what_users_copy(published):
+    done = actionlint(*published)
     assert (done.returncode, done.stdout) == (0, "")
+
+
+@needs_actionlint
+@pytest.mark.parametrize(("right", "wrong"), [("queue:", "queued:"), ("stacked]", "stack]")])
+def test_actionlint_overlooks_only_the_two_words_that_it_does_not_know_yet(right, wrong, written):
+    file = written / "envbot-review.yml"
+    file.write_text(file.read_text().replace(right, wrong))
+    assert f'"{wrong[:-1]}"' in actionlint(file).stdout
+
+
+@pytest.mark.skipif(not PARSER, reason="GitHub's workflow parser is not installed; see .ci/run")
+def test_githubs_own_parser_accepts_the_action_and_every_workflow(published, tmp_path):
+    wrong = tmp_path / "wrong.yml"
+    wrong.write_text((OWN / "envbot-apply.yml").read_text().replace("queue: max", "queue: most"))
+    files = [ROOT / "action.yml", *OWN.iterdir(), *published, wrong]
+    command = ["node", Path(__file__).with_name("parse_workflows.mjs"), PARSER, *files]
+    errors = json.loads(subprocess.check_output(command))
+    assert list(errors) == [str(wrong)], errors
 
 
 @pytest.mark.parametrize("example", EXAMPLES)
