@@ -9,6 +9,7 @@ import yaml
 
 from envbot.cli.main import main, parser
 from envbot.pipeline.settings import INPUTS, OUTPUTS
+from envbot.report.notes import SENTENCES
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
@@ -82,3 +83,9 @@ def test_the_command_table_has_every_command_and_flag():
     rows = re.findall(r"(?m)^\| `(\w+)` \|.*\|(.*)\|$", page)
     assert {name: set(re.findall(r"`(.*?)`", flags)) for name, flags in rows} == real
     assert set(re.findall(r"(?m)^\| `(--[a-z-]+)", page)) == set().union(*real.values())
+
+
+def test_every_note_in_the_source_has_its_sentence():
+    source = "".join(read(path) for path in ROOT.glob("envbot/**/*.py"))
+    written = r'(?:Note\(|_failed\(|ended\(\s*Outcome\.\w+,)\s*"([a-z-]+)"'
+    assert set(re.findall(written, source)) == set(SENTENCES)

@@ -1,1 +1,1 @@
-"""The GitHub Action's jobs. They read commits, so that only committed files can ever go live."""
+"""The action's jobs read commits, so that only committed files can ever go live."""

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from pathlib import PurePosixPath
 
-from envbot.core.plan import Report
 from envbot.core.problems import EnvbotError, Problem
+from envbot.core.report import Report
 from envbot.github import commits
 from envbot.github.api import Api
 from envbot.github.event import Event

@@ -1,4 +1,4 @@
-"""Handing a report to the runner: the log, annotations, the job summary and the outputs."""
+"""Publishing hands a report to the runner: the log, annotations, the summary and the outputs."""
 
 import json
 import tempfile
@@ -7,9 +7,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from envbot.core.plan import EnvironmentPlan, Report
-from envbot.core.problems import EnvbotError, Problem, Severity
+from envbot.action.job import Job
+from envbot.core.plan import EnvironmentPlan
+from envbot.core.problems import Problem, Severity
+from envbot.core.report import Report
 from envbot.github import runner
+from envbot.pipeline.debug import problem_of
 from envbot.pipeline.run import Run
 from envbot.providers import TRAITS
 from envbot.report import json as json_report
@@ -21,7 +24,7 @@ _SUMMARY_LIMIT = 1024 * 1024 - 16_384  # bytes, less room for a later failure of
 
 
 def publish(run: Run, report: Report) -> tuple[EnvironmentPlan, ...]:
-    """Needs nothing of GitHub's API. Gives the items whose diffs the job summary shows."""
+    """Publish without GitHub's API, and return the items whose diffs the job summary shows."""
     summary = _announce(run, report)
     folder = Path(tempfile.mkdtemp(prefix="envbot-", dir=_scratch(run)))
     folder.chmod(0o755)  # a container writes as root, and the later steps are not root
@@ -39,24 +42,29 @@ def publish(run: Run, report: Report) -> tuple[EnvironmentPlan, ...]:
 
 
 def add_problem(run: Run, problem: Problem) -> None:
-    """Adds to a report that is already published."""
+    """Add a problem to a report that is already published."""
     _annotate(run, [problem])
     aside = Report("validate", (problem,), notice="GitHub does not have this report")
     runner.write_summary(run.env, "\n" + post_text(run, aside, "").text)
 
 
 def post(run: Run, send: Callable[[], object], severity: Severity = "error") -> bool:
-    """Writes to GitHub what is already published. False if that fails the job."""
+    """Write to GitHub what is already published, and say whether the job may still pass."""
     try:
         send()
-    except EnvbotError as error:
-        add_problem(run, replace(error.problem, severity=severity))
+    except Exception as error:  # the published report must survive even a bug
+        add_problem(run, replace(problem_of(error), severity=severity))
         return severity != "error"
     return True
 
 
 def post_text(run: Run, report: Report, header: str) -> markdown.Rendered:
     return markdown.render(report, run.masker, TRAITS, POST_LIMIT - len(header))
+
+
+def post_title(job: Job, subject: str) -> str:
+    """Return the title of an issue or a pull request, which names the job's declarations."""
+    return f"envbot: {subject} {job.run.settings.comment_key or ', '.join(job.paths)}"[:200]
 
 
 def say(run: Run, line: str) -> None:
@@ -77,7 +85,7 @@ def _annotate(run: Run, problems: Iterable[Problem]) -> None:
 
 
 def _scratch(run: Run) -> str | None:
-    """In a container step, the runner's own folder may not be mounted."""
+    """Return the runner's temporary folder, unless a container step does not have it mounted."""
     folder = run.env.get("RUNNER_TEMP", "")
     return folder if folder and Path(folder).is_dir() else None
 

@@ -1,4 +1,4 @@
-"""The review of a pull request, and the record of what it showed."""
+"""The review shows what merging a pull request would do, and records what it showed."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,14 +6,16 @@ from functools import partial
 
 from envbot.action.job import Job
 from envbot.action.publish import post, post_text, publish
-from envbot.core.gate import Consent, fingerprints_shown, judge
+from envbot.core.consent import Consent, fingerprints_shown
 from envbot.core.pairing import offline_plan
-from envbot.core.plan import EnvironmentPlan, Report
+from envbot.core.plan import EnvironmentPlan
 from envbot.core.problems import EnvbotError, Problem
+from envbot.core.report import Report, report_of
 from envbot.github import comments, pulls
-from envbot.pipeline.fetch import resolve_account
-from envbot.pipeline.load import Changeset, load_changeset, validate
-from envbot.pipeline.plan import plan
+from envbot.pipeline import load
+from envbot.pipeline.fetch import fetch, resolve_account
+from envbot.pipeline.load import Changeset, load_changeset
+from envbot.pipeline.plan import decide, make_plan
 from envbot.pipeline.run import Run
 from envbot.providers.account import Account, review_may_use
 
@@ -43,13 +45,13 @@ def review(job: Job) -> bool:
     return post(job.run, comment, "notice" if secretless else "error") and not report.failed
 
 
-def check(job: Job) -> bool:
+def validate(job: Job) -> bool:
     """Validation alone. The base tells a deleted file from a wrong path."""
     head, base = job.event.sha, job.event.before
     if job.event.pull:
         sides = pulls.comparison(job.api, job.event)
         head, base = sides.head, sides.base
-    report = validate(job.run, job.paths, job.tree_at(head), job.base_at(base))
+    report = load.validate(job.run, job.paths, job.tree_at(head), job.base_at(base))
     publish(job.run, job.signed(report, job.event.sha))
     return not report.failed
 
@@ -62,18 +64,16 @@ def _offline(run: Run, changeset: Changeset, reason: str) -> Report:
 
 
 def _against_live(run: Run, changeset: Changeset) -> Report:
-    report, found = plan(run, changeset, "review", partial(_connect_warily, changeset))
-    excuses = [problem for problem in found.problems if problem.code in _EXCUSED]
-    if excuses and excuses == list(found.problems) and not found.sites:
-        return _offline(run, changeset, " ".join(f"{p.message} {p.remedy}" for p in excuses))
-    consent = Consent(merge=True, seen=fingerprints_shown(report.items))
-    return replace(
-        report,
-        items=tuple(judge(item, consent) for item in report.items),
-        problems=tuple(
-            replace(p, severity="warning") if p in excuses else p for p in report.problems
-        ),
-    )
+    accounts = fetch(run, changeset, partial(_connect_warily, changeset))
+    plan = make_plan(run, changeset, accounts)
+    excuses = [problem for problem in plan.account_problems if problem.code in _EXCUSED]
+    if excuses and excuses == list(plan.account_problems) and not plan.accounts:
+        return _offline(run, changeset, " ".join(excuse.text for excuse in excuses))
+    plan = decide(run, plan, Consent(merge=True, seen=fingerprints_shown(plan.items)))
+    problems = []
+    for problem in plan.account_problems:
+        problems.append(replace(problem, severity="warning") if problem in excuses else problem)
+    return report_of(replace(plan, account_problems=tuple(problems)), "review")
 
 
 def _connect_warily(

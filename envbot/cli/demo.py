@@ -1,4 +1,4 @@
-"""The whole loop on local stand-ins, through the action's real entry point."""
+"""The demo runs the whole loop on local stand-ins, through the action's real entry point."""
 
 import shlex
 import signal

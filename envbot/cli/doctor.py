@@ -1,4 +1,4 @@
-"""Proving a provider's contract on a disposable live environment, by the path an apply takes."""
+"""`envbot doctor` proves a provider's contract on a disposable environment, as an apply would."""
 
 import uuid
 from collections.abc import Iterator, Mapping
@@ -8,8 +8,8 @@ from functools import partial
 from dotenv import dotenv_values
 
 from envbot.cli.local import Checkout
+from envbot.core.consent import Consent
 from envbot.core.diff import differences
-from envbot.core.gate import Consent
 from envbot.core.model import Entry, Live, Spec
 from envbot.core.ownership import Repository
 from envbot.core.plan import Action, EnvironmentPlan, Outcome
@@ -17,19 +17,22 @@ from envbot.core.planner import Planner
 from envbot.core.problems import EnvbotError, Problem, has_errors
 from envbot.core.traits import Traits
 from envbot.declaration.load import load
-from envbot.pipeline.fetch import LiveAccount, resolve_account
+from envbot.pipeline.debug import problem_of
+from envbot.pipeline.fetch import resolve_account
+from envbot.pipeline.plan import LiveAccount
 from envbot.pipeline.run import Run
 from envbot.pipeline.write import Writer
 from envbot.providers import first_with_credential
 from envbot.providers.client import Client
 from envbot.report.escape import defang
+from envbot.report.notes import note_text
 
 PREFIX = "envbot-doctor-"
 _NOWHERE = Repository(None, lambda _: False, lambda _: (), lambda *_: None)
 
 
 def doctor(checkout: Checkout, leftover: str | None = None) -> bool:
-    """Whether every check passed. With `leftover`, it only removes that environment."""
+    """Say whether every check passed. With `leftover`, only remove that environment."""
     run = _with_dotenv(checkout.run)
     passed = True
     with run.stopping_cleanly():
@@ -40,8 +43,8 @@ def doctor(checkout: Checkout, leftover: str | None = None) -> bool:
                     passed &= (
                         _clean_up(run, client, leftover) if leftover else _examine(run, client)
                     )
-            except EnvbotError as error:
-                _say(run, f"{provider}: failed: {error}")
+            except Exception as error:
+                _say(run, f"{provider}: failed: {problem_of(error).text}")
                 passed = False
     return passed
 
@@ -58,17 +61,17 @@ def _with_dotenv(run: Run) -> Run:
 
 
 def _providers(checkout: Checkout) -> Mapping[str, Mapping[str, str]]:
-    """Those of the declaration if there is one, so that its address is the one examined."""
+    """Return the providers to examine, with their blocks, so that a declared address is used."""
     run = checkout.run
-    declarations = load(checkout.tree, checkout.paths, run.context)
+    declarations = load(checkout.tree, checkout.paths, run.load_options)
     if declarations.broken and has_errors(declarations.problems):
         raise EnvbotError(next(p for p in declarations.problems if p.severity == "error"))
-    blocks = {n: b for d in declarations.documents.values() for n, b in d.providers.items()}
-    names = (
-        [run.settings.provider]
-        if run.settings.provider
-        else list(blocks) or [first_with_credential(run.env)]
-    )
+    blocks: dict[str, Mapping[str, str]] = {}
+    for document in declarations.documents.values():
+        blocks |= document.providers
+    names = list(blocks) or [first_with_credential(run.env)]
+    if run.settings.provider:
+        names = [run.settings.provider]
     return {name: blocks.get(name, {}) for name in names}
 
 
@@ -77,20 +80,24 @@ def _steps(name: str, traits: Traits) -> Iterator[tuple[str, Spec]]:
     spec = Spec(name, "Disposable", setup_script=script, metadata={"kept": "1", "dropped": "1"})
     yield "create", spec
     script = script and script + "true\n"
-    yield "update", (spec := replace(spec, packages={"apt": ("jq",)}, setup_script=script))
+    spec = replace(spec, packages={"apt": ("jq",)}, setup_script=script)
+    yield "update", spec
     if traits.empty_script:
         yield "empty the script", replace(spec, setup_script="")
         yield "restore the script", spec
     if script:
-        yield "remove the script", (spec := replace(spec, setup_script=None))
-    yield "remove a metadata key", (spec := replace(spec, metadata={"kept": "1"}))
-    yield "remove the last package", (spec := replace(spec, packages={}))
+        spec = replace(spec, setup_script=None)
+        yield "remove the script", spec
+    spec = replace(spec, metadata={"kept": "1"})
+    yield "remove a metadata key", spec
+    spec = replace(spec, packages={})
+    yield "remove the last package", spec
     yield "remove the description", replace(spec, description="")
 
 
 def _examine(run: Run, client: Client) -> bool:
     provider, name = client.traits.name, PREFIX + uuid.uuid4().hex[:12]
-    site = LiveAccount(client, Planner(client.traits, _NOWHERE, ()), client.list(), ())
+    account = LiveAccount(client, Planner(client.traits, _NOWHERE, ()), client.list(), ())
     live: Live | None = None
     passed = True
     try:
@@ -98,7 +105,7 @@ def _examine(run: Run, client: Client) -> bool:
             if run.stop.is_set():
                 _say(run, f"{provider}: stopped")
                 return False
-            live, fault = _step(site, Entry("", "", "envbot-doctor", provider, spec), live)
+            live, fault = _step(account, Entry("", "", "envbot-doctor", provider, spec), live)
             _say(run, f"{provider}: {label}, read back: {f'failed: {fault}' if fault else 'ok'}")
             passed &= not fault
             if live is None:
@@ -108,12 +115,12 @@ def _examine(run: Run, client: Client) -> bool:
     return passed
 
 
-def _step(site: LiveAccount, entry: Entry, live: Live | None) -> tuple[Live | None, str]:
+def _step(account: LiveAccount, entry: Entry, live: Live | None) -> tuple[Live | None, str]:
     item = EnvironmentPlan(Action.CREATE, entry.provider, entry.name, entry, live=live)
-    done = Writer(site, item, Consent(overwrite=True)).write()
+    done = Writer(account, item, Consent(overwrite=True)).write()
     if done.outcome is not Outcome.APPLIED or done.live is None:
-        return live, done.note
-    stored = site.client.get(done.live.id)
+        return live, note_text(done)
+    stored = account.client.get(done.live.id)
     if stored is None:
         return done.live, "It cannot be read by its id."
     wrong = ", ".join(path for path, _, _ in differences(stored.spec, entry.spec))
@@ -121,19 +128,18 @@ def _step(site: LiveAccount, entry: Entry, live: Live | None) -> tuple[Live | No
 
 
 def _clean_up(run: Run, client: Client, target: Live | str) -> bool:
-    """`target` is a name where the create's outcome is unknown, and an id for `--remove`."""
+    """Delete the environment. `target` is its name or id where the environment is not at hand."""
     provider = client.traits.name
     lives = [target] if isinstance(target, Live) else []
     try:
-        lives = lives or [
-            live
-            for live in client.list()
-            if target in (live.id, live.spec.name) and live.spec.name.startswith(PREFIX)
-        ]
+        for live in () if lives else client.list():
+            if target in (live.id, live.spec.name) and live.spec.name.startswith(PREFIX):
+                lives.append(live)
         for live in lives:
             client.retrying(partial(client.delete, live.id))
     except EnvbotError:
-        for found, name in [(x.id, x.spec.name) for x in lives] or [("(id unknown)", str(target))]:
+        left = [(live.id, live.spec.name) for live in lives]
+        for found, name in left or [("(id unknown)", str(target))]:
             command = f"envbot doctor --provider {provider} --remove {name}"
             _say(run, f"{provider}: left behind: {found} {name}\nRemove it with: {command}")
         return False

@@ -1,4 +1,4 @@
-"""The command line's jobs, on the files of a working folder."""
+"""These are the command line's jobs, which work on the files of a checkout."""
 
 import os
 import shutil
@@ -7,19 +7,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from envbot.core.gate import Consent, fingerprints_shown, hold_unconfirmed
-from envbot.core.plan import Report
+from envbot.core.consent import Consent, fingerprints_shown
 from envbot.core.problems import EnvbotError, Problem
-from envbot.pipeline.load import load_changeset, validate
+from envbot.core.report import Report, report_of
+from envbot.pipeline import load
+from envbot.pipeline.load import Changeset
 from envbot.pipeline.run import Run
 from envbot.providers import TRAITS
 from envbot.report import text
 from envbot.source.git import find_root, merge_preview, repository_name
-from envbot.source.tree import Folder, Tree
+from envbot.source.tree import Folder
 
 
 @dataclass(frozen=True)
 class Checkout:
+    """A checkout is the working folder that a command runs on."""
+
     run: Run
     root: Path
     paths: tuple[str, ...]  # from the root, so that a stamp is the same from any folder
@@ -28,15 +31,19 @@ class Checkout:
     def tree(self) -> Folder:
         return Folder(self.root)
 
-    def sides(self, base: str | None) -> tuple[Tree, Tree | None]:
-        return merge_preview(self.root, base) if base else (self.tree, None)
+    def changeset(self, base: str | None) -> Changeset:
+        """Load the working files or, given a git revision, what merging them into it would give."""
+        trees = merge_preview(self.root, base) if base else (self.tree, None)
+        return load.load_changeset(self.run, self.paths, *trees)
 
 
 def find_checkout(run: Run) -> Checkout:
-    """The root is the repository's; outside one, the working folder or else the files' own."""
+    """Find the root: the repository's, else the working folder, else the files' own folder."""
     # os.path, because it neither follows a file's link nor raises on a folder that is closed.
-    given = [Path(os.path.abspath(path)) for path in run.settings.path]
-    paths = [p.resolve() if os.path.isdir(p) else p.parent.resolve() / p.name for p in given]
+    paths = []
+    for given in run.settings.path:
+        path = Path(os.path.abspath(given))
+        paths.append(path.resolve() if os.path.isdir(path) else path.parent.resolve() / path.name)
     shared = Path(os.path.commonpath(paths))
     shared = next(folder for folder in (shared, *shared.parents) if os.path.isdir(folder))
     here = Path.cwd()
@@ -49,53 +56,53 @@ def find_checkout(run: Run) -> Checkout:
     return Checkout(run, root, tuple(path.relative_to(root).as_posix() for path in paths))
 
 
-def validate_here(checkout: Checkout) -> Report:
-    return validate(checkout.run, checkout.paths, checkout.tree)
+def validate(checkout: Checkout) -> Report:
+    return load.validate(checkout.run, checkout.paths, checkout.tree)
 
 
 # The jobs below import their online half when they run: `validate` must start without httpx.
 
 
-def plan_here(checkout: Checkout, base: str | None) -> Report:
-    from envbot.pipeline.plan import plan
+def plan(checkout: Checkout, base: str | None) -> Report:
+    from envbot.pipeline.plan import preview
 
-    changeset = load_changeset(checkout.run, checkout.paths, *checkout.sides(base))
-    return plan(checkout.run, changeset, "plan")[0]
-
-
-def drift_here(checkout: Checkout) -> Report:
-    from envbot.pipeline.plan import drift
-
-    return drift(checkout.run, checkout.paths, checkout.tree)
+    return report_of(preview(checkout.run, checkout.changeset(base)), "plan")
 
 
-def apply_here(checkout: Checkout, base: str | None, yes: bool) -> Report:
-    from envbot.pipeline.apply import apply
-    from envbot.pipeline.plan import plan
+def drift(checkout: Checkout) -> Report:
+    from envbot.pipeline.plan import check_drift
 
-    run = checkout.run
-    changeset = load_changeset(run, checkout.paths, *checkout.sides(base))
-    if changeset.valid and not (yes or sys.stdin.isatty()):
-        message = "`apply` asks before it writes, and there is no terminal to ask on."
-        raise EnvbotError(Problem("not-confirmed", message, "Pass `--yes`."))
-    report, found = plan(run, changeset, "plan")
+    return check_drift(checkout.run, checkout.paths, checkout.tree)
+
+
+def apply(checkout: Checkout, base: str | None, yes: bool) -> Report:
+    """Show the plan, ask, and write. With `yes` nobody is asked, and so nobody has seen it."""
+    from envbot.pipeline.apply import apply as apply_plan
+    from envbot.pipeline.fetch import fetch
+    from envbot.pipeline.plan import decide, make_plan, preview
+
+    run, changeset = checkout.run, checkout.changeset(base)
     consent = Consent(overwrite=run.settings.overwrite)
-    if not yes and any(item.writes and not item.outcome for item in report.items):
-        if not _confirmed(run, report):
+    if changeset.valid and not yes:
+        if not sys.stdin.isatty():
+            message = "`apply` asks before it writes, and there is no terminal to ask on."
+            raise EnvbotError(Problem("not-confirmed", message, "Pass `--yes`."))
+        shown = preview(run, changeset)
+        if not any(item.permit for item in shown.items):
+            return report_of(shown, "apply")
+        if not _confirmed(run, report_of(shown, "plan")):
             declined = Problem("not-confirmed", "The plan was not confirmed.")
             return Report("apply", (declined,), notice="nothing was changed")
-        shown = report.items
-        consent = replace(consent, seen=fingerprints_shown(shown))
-        # The answer may have taken minutes, in which a name that was free can have been taken.
-        report, found = plan(run, changeset, "plan")
-        found = replace(found, items=tuple(hold_unconfirmed(found.items, shown)))
-    return apply(run, report, found, consent)
+        consent = replace(consent, seen=fingerprints_shown(shown.items), confirmed=shown.items)
+    # An answer may have taken minutes, so the accounts are read after it.
+    decided = decide(run, make_plan(run, changeset, fetch(run, changeset)), consent)
+    return report_of(apply_plan(run, decided, consent), "apply")
 
 
-def sync_here(checkout: Checkout, everything: bool) -> Report:
-    from envbot.pipeline.sync import sync
+def sync(checkout: Checkout, import_all: bool) -> Report:
+    from envbot.pipeline.sync import sync as sync_files
 
-    report, files = sync(checkout.run, checkout.paths, checkout.tree, everything=everything)
+    report, files = sync_files(checkout.run, checkout.paths, checkout.tree, import_all=import_all)
     for file, raw in files.items():
         try:
             _replace_file((checkout.root / file).resolve(), raw)
@@ -117,7 +124,7 @@ def _confirmed(run: Run, report: Report) -> bool:
 
 
 def _replace_file(path: Path, raw: bytes) -> None:
-    """In one step, so that a full disk or a kill cannot leave half a declaration."""
+    """Replace the file in one step, so that a full disk or a kill cannot leave half of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=path.parent) as folder:
         draft = Path(folder, path.name)

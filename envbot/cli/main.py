@@ -1,4 +1,4 @@
-"""From arguments to a job, and from its report to the exit status."""
+"""This module turns arguments into a job, and the job's report into the exit status."""
 
 import argparse
 import gc
@@ -13,37 +13,35 @@ from typing import NoReturn
 
 from envbot import __version__
 from envbot.cli import local
-from envbot.core.plan import Report
-from envbot.core.problems import EnvbotError
+from envbot.core.report import Report
+from envbot.pipeline.debug import debug_log, problem_of
 from envbot.pipeline.run import Run, start
-from envbot.pipeline.settings import INPUTS, read_settings
+from envbot.pipeline.settings import INPUTS, Input, read_settings
 from envbot.providers import TRAITS
 from envbot.report import json as json_report
 from envbot.report import text
 from envbot.report.escape import defang
 from envbot.source.git import find_root
 
-_READING = ("project", "provider", "mask")
-_PLANNING = (*_READING, "on_remove", "max_removals", "only", "prune")
 _REPORTING = {
-    "validate": ("Check the declarations offline.", _READING),
-    "plan": ("Show what apply would do. Reads only.", _PLANNING),
-    "apply": ("Make the live environments match. Asks first.", (*_PLANNING, "overwrite")),
-    "drift": ("Compare with live state; exit 2 if anything differs.", (*_READING, "only")),
-    "sync": ("Write live edits into the YAML.", (*_READING, "only")),
+    "validate": "Check the declarations offline.",
+    "plan": "Show what apply would do. Reads only.",
+    "apply": "Make the live environments match. Asks first.",
+    "drift": "Compare with live state; exit 2 if anything differs.",
+    "sync": "Write live edits into the YAML.",
 }
 _OTHERS = {
-    "init": ("Write a starter declaration and the workflows.", ("provider",)),
-    "doctor": ("Prove a provider's contract on a disposable live environment.", ("provider",)),
-    "action": ("The GitHub Action's entry point: reads GITHUB_* and INPUT_*.", ()),
-    "demo": ("Show the whole loop on local stand-ins. Needs no account.", ()),
-    "sandbox": ("Leave the providers' stand-ins running, to try your own file.", ()),
+    "init": "Write a starter declaration and the workflows.",
+    "doctor": "Prove a provider's contract on a disposable live environment.",
+    "action": "The GitHub Action's entry point: reads GITHUB_* and INPUT_*.",
+    "demo": "Show the whole loop on local stand-ins. Needs no account.",
+    "sandbox": "Leave the providers' stand-ins running, to try your own file.",
 }
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        """Exits with 1, because 2 means drift."""
+        """Exit with 1, because 2 means drift."""
         self.exit(1, f"{self.format_usage()}{self.prog}: error: {message}\n")
 
 
@@ -51,14 +49,17 @@ def parser() -> argparse.ArgumentParser:
     top = _Parser(prog="envbot", description="Keeps agent environments in step with their YAML.")
     top.add_argument("--version", action="version", version=f"envbot {__version__}")
     commands = top.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, (summary, inputs) in (_REPORTING | _OTHERS).items():
+    for name, summary in (_REPORTING | _OTHERS).items():
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
-        _add_inputs(command, inputs)
+        _add_inputs(command, name)
         if name in _REPORTING:
             command.add_argument("--format", choices=("text", "markdown", "json"), default="text")
         if name in _REPORTING or name == "doctor":
             command.add_argument(
                 "path", nargs="*", metavar="PATH", help="A file, folder or glob (agents.yaml)."
+            )
+            command.add_argument(
+                "--verbose", action="store_true", help="Log each request and decision to stderr."
             )
     add = {name: command.add_argument for name, command in commands.choices.items()}
     for name in ("plan", "apply"):
@@ -72,18 +73,21 @@ def parser() -> argparse.ArgumentParser:
     return top
 
 
-def _add_inputs(command: argparse.ArgumentParser, names: Sequence[str]) -> None:
-    for spec in (spec for spec in INPUTS if spec.name in names):
-        flag = _flag(spec.name)
+def _add_inputs(command: argparse.ArgumentParser, name: str) -> None:
+    for spec in _inputs_of(name):
         if spec.kind == "switch":
-            command.add_argument(flag, action="store_const", const="true", help=spec.help)
+            command.add_argument(spec.flag, action="store_const", const="true", help=spec.help)
             continue
         command.add_argument(
-            flag,
+            spec.flag,
             action="append" if spec.kind == "lines" else "store",
             metavar="|".join(spec.choices) or None,
             help=spec.help + (f" (default: {spec.default})" if spec.default else ""),
         )
+
+
+def _inputs_of(command: str) -> list[Input]:
+    return [each for each in INPUTS if command in each.commands]
 
 
 def main(argv: Sequence[str] | None = None, env: Mapping[str, str] | None = None) -> int:
@@ -96,11 +100,16 @@ def main(argv: Sequence[str] | None = None, env: Mapping[str, str] | None = None
         return _dispatch(arguments, os.environ if env is None else env)
     except BrokenPipeError:  # `envbot plan | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    except (EnvbotError, OSError) as error:
-        print(defang(f"envbot: error: {error}"), file=sys.stderr)
+    except Exception as error:
+        _print_error(error)
     except KeyboardInterrupt:
         print("envbot: stopped", file=sys.stderr)
     return 1
+
+
+def _print_error(error: Exception) -> None:
+    cause = str(error) if isinstance(error, OSError) else problem_of(error).text
+    print(defang(f"envbot: error: {cause}"), file=sys.stderr)
 
 
 def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
@@ -123,8 +132,16 @@ def _dispatch(arguments: argparse.Namespace, env: Mapping[str, str]) -> int:
         from envbot.cli import demo
 
         return demo.demo() if arguments.command == "demo" else demo.sandbox()
-    given = {k: "\n".join(v) if isinstance(v, list) else v for k, v in vars(arguments).items() if v}
+    given = {}
+    for name, value in vars(arguments).items():
+        if value:
+            given[name] = "\n".join(value) if isinstance(value, list) else value
     run = start(read_settings(given), env)
+    with debug_log(run.masker, run.debugging or "verbose" in given):
+        return _run_command(run, arguments)
+
+
+def _run_command(run: Run, arguments: argparse.Namespace) -> int:
     if arguments.command == "init":
         from envbot.cli import init
 
@@ -142,7 +159,7 @@ def _dispatch(arguments: argparse.Namespace, env: Mapping[str, str]) -> int:
     print(_render(run, report, arguments.format).rstrip("\n"), flush=True)
     if report.failed:
         return 1
-    return 2 if report.kind == "drift" and report.has_drift else 0
+    return 2 if report.rules.counts_every_difference and report.has_drift else 0
 
 
 def _report(run: Run, arguments: argparse.Namespace) -> Report:
@@ -151,31 +168,35 @@ def _report(run: Run, arguments: argparse.Namespace) -> Report:
             checkout = local.find_checkout(run)
             match arguments.command:
                 case "plan":
-                    return local.plan_here(checkout, arguments.base)
+                    return local.plan(checkout, arguments.base)
                 case "apply":
-                    return local.apply_here(checkout, arguments.base, arguments.yes)
+                    return local.apply(checkout, arguments.base, arguments.yes)
                 case "drift":
-                    return local.drift_here(checkout)
+                    return local.drift(checkout)
                 case "sync":
-                    return local.sync_here(checkout, arguments.all)
-            return local.validate_here(checkout)
-    except EnvbotError as error:
-        return Report(arguments.command, (error.problem,))
+                    return local.sync(checkout, arguments.all)
+            return local.validate(checkout)
+    except OSError:
+        raise  # such as a closed pipe, where no report can be printed
+    except Exception as error:
+        return Report(arguments.command, (problem_of(error),))
 
 
 def _same_scope(arguments: argparse.Namespace, job: str) -> str:
-    """A hint without `--only` or the paths could overwrite what this run never showed."""
+    """Return the arguments that give `job` this run's scope, for the hint of the next step.
+
+    A hint without `--only` or the paths could overwrite what this run never showed.
+    """
     words = list(arguments.path)
-    names = [*_REPORTING[job][1], *(["base"] if job == "apply" else [])]
-    for name in (name for name in names if name not in ("mask", "overwrite")):
-        value = getattr(arguments, name, None)
-        for each in value if isinstance(value, list) else filter(None, [value]):
-            words += [_flag(name)] if name == "prune" else [_flag(name), each]
+    for spec in _inputs_of(job):
+        value = getattr(arguments, spec.name, None)
+        if not value or spec.name in ("mask", "overwrite"):
+            continue
+        for each in value if spec.kind == "lines" else [value]:
+            words += [spec.flag] if spec.kind == "switch" else [spec.flag, each]
+    if job == "apply" and getattr(arguments, "base", None):
+        words += ["--base", arguments.base]
     return shlex.join(words)
-
-
-def _flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def _render(run: Run, report: Report, style: str) -> str:

@@ -96,3 +96,7 @@ class Live:
     # Config that envbot does not model, by its keys below `config`. Named, never shown.
     unmanaged: Mapping[tuple[str, ...], Any] = field(default_factory=dict, repr=False)
     archived: bool = False
+
+    @property
+    def unmanaged_paths(self) -> list[str]:
+        return [".".join(("config", *keys)) for keys in self.unmanaged]

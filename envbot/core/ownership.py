@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from envbot.core.model import PROJECT_TAG, Entry, Live
+from envbot.core.plan import Note
 from envbot.core.stamp import read_stamp
 
 
@@ -24,27 +25,18 @@ def is_untagged(live: Live) -> bool:
 
 def foreign_owner(
     live: Live, entry: Entry, base: Entry | None, repository: Repository
-) -> str | None:
+) -> Note | None:
     """Why `entry` may not write to `live`, with the remedy; None if it may."""
     stamp, project = read_stamp(live), live.tags.get(PROJECT_TAG)
     if stamp and stamp.too_new:
-        return "A newer envbot wrote its stamp. Upgrade envbot."
+        return Note("newer-stamp")
     known = stamp is not None and None not in (stamp.repository, repository.id)
     if stamp and known and stamp.repository != repository.id:
-        return (
-            f"It belongs to another repository (id `{stamp.repository}`). Choose another name, "
-            "or refer to it with `environment_id`."
-        )
+        return Note("other-repository", {"id": stamp.repository})
     if project is not None and not known and project not in (entry.project, base and base.project):
-        return (
-            f"It belongs to the project `{project}`, and this is `{entry.project}`. Choose another "
-            "name, refer to it with `environment_id`, or set `project` if they are the same."
-        )
+        return Note("other-project", {"theirs": project, "ours": entry.project})
     if stamp and stamp.file != entry.file and _still_declared(live, entry.provider, repository):
-        return (
-            f"`{stamp.file}` still declares it, or cannot be read. Delete it there, or choose "
-            "another name."
-        )
+        return Note("other-file", {"file": stamp.file})
     return None
 
 

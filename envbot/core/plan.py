@@ -1,18 +1,21 @@
-"""What a run would do, or did: the data that the planner makes and the reports show."""
+"""A plan says what a run would do to each environment, and afterwards what it did."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
-from typing import Literal
+from typing import Any, Generic, Literal, Self, TypeVar
 
 from envbot.core.model import Entry, Live, Value
-from envbot.core.problems import Problem, has_errors
+from envbot.core.problems import Problem
 
 Disposal = Literal["archive", "delete", "keep"]
-Kind = Literal["validate", "review", "plan", "apply", "drift", "sync"]
+
+Account = TypeVar("Account")  # whatever the caller needs to reach an account
 
 
 class Origin(StrEnum):
+    """The origin says why a field differs."""
+
     CHANGE = auto()  # this change causes it
     DRIFT = auto()  # someone edited the live environment
     CONFLICT = auto()  # both
@@ -31,11 +34,11 @@ class Action(StrEnum):
     SKIPPED = auto()
 
 
-_CHANGING = (Action.CREATE, Action.UPDATE, Action.ADOPT, Action.REMOVE)
+CHANGING = (Action.CREATE, Action.UPDATE, Action.ADOPT, Action.REMOVE)
 
 
 class Outcome(StrEnum):
-    """What an apply did. A review or a plan foretells LEFT_ALONE and HELD, and no other."""
+    """The outcome says what an apply did. A review or a plan foretells LEFT_ALONE and HELD."""
 
     APPLIED = auto()
     LEFT_ALONE = auto()  # only drift, which a merge does not revert
@@ -44,9 +47,25 @@ class Outcome(StrEnum):
     NOT_RUN = auto()  # the run was stopped first
 
 
+class Permit(StrEnum):
+    """A permit is the gate's reason for allowing a write. Nothing is written without one."""
+
+    LOSES_NOTHING = "it overwrites no live edit"
+    SEEN = "a review or the prompt showed this live state being overwritten"
+    OVERWRITE = "`overwrite` is set"
+
+
+@dataclass(frozen=True)
+class Note:
+    """A note says why an environment is in its state. report/notes.py words each code."""
+
+    code: str
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class Change:
-    """One differing field: `before` is live, `after` is declared.
+    """A change is one differing field: `before` is live, and `after` is declared.
 
     A create lists its fields against blank ones. A removal lists only the fields that were
     edited outside, with the base's value as `after` (None where only the stamp knows it).
@@ -64,7 +83,7 @@ class Change:
 
 @dataclass(frozen=True)
 class EnvironmentPlan:
-    """The plan for one environment on one provider."""
+    """This is the plan for one environment on one provider. Variables call it `item`."""
 
     action: Action
     provider: str
@@ -75,12 +94,14 @@ class EnvironmentPlan:
     changes: tuple[Change, ...] = ()
     restamp: bool = False  # the tags need a write, even if no field does
     disposal: Disposal | None = None  # for a removal
+    permit: Permit | None = None
     outcome: Outcome | None = None
-    note: str = ""  # why it is blocked, held, skipped or failed, and what to do; names in backticks
+    notes: tuple[Note, ...] = ()
 
     @property
     def writes(self) -> bool:
-        return self.action in _CHANGING or self.restamp
+        """Say whether carrying it out would send anything to the provider."""
+        return self.action in CHANGING or self.restamp
 
     @property
     def edited_outside(self) -> bool:
@@ -88,13 +109,31 @@ class EnvironmentPlan:
 
     @property
     def differs(self) -> bool:
-        """Whether the drift check counts it. A CREATE there is a missing environment."""
+        """Say whether the drift check counts it. A CREATE there is a missing environment."""
         return bool(self.changes) or self.action in (Action.ORPHAN, Action.BLOCKED)
+
+    @property
+    def unfinished(self) -> bool:
+        """Say whether it was held, failed or was not run."""
+        return self.outcome in (Outcome.HELD, Outcome.FAILED, Outcome.NOT_RUN)
+
+    def ended(self, outcome: Outcome, code: str, **details: object) -> Self:
+        """Return a copy that will not be written, with the note that says why."""
+        return replace(self, outcome=outcome, permit=None, notes=(Note(code, details),))
+
+
+@dataclass(frozen=True)
+class Risk:
+    """A risk is something that a reviewer must not miss. report/risks.py words each code."""
+
+    code: str
+    item: EnvironmentPlan | None = None  # None where it concerns a whole file
+    details: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Omission:
-    """Something that sync could not write faithfully."""
+    """An omission is something that sync could not write faithfully."""
 
     provider: str
     name: str
@@ -104,56 +143,29 @@ class Omission:
 
 
 @dataclass(frozen=True)
-class Report:
-    """Everything that one run has to say.
+class Step(Generic[Account]):
+    """A step is one environment's plan, with the account in which to carry it out."""
 
-    For `sync`, the items are what was written: each change's `before` (the live value) went into
-    the file, and an ADOPT is an import.
-    """
+    item: EnvironmentPlan
+    account: Account | None = None  # None where the account was not read
 
-    kind: Kind
-    problems: tuple[Problem, ...] = ()
-    items: tuple[EnvironmentPlan, ...] = ()
-    files: tuple[str, ...] = ()  # the declarations read; for `sync`, those changed
-    risks: tuple[str, ...] = ()  # beyond those that the items show; names in backticks
-    omissions: tuple[Omission, ...] = ()
-    not_compared: str = ""  # why the items compare the base with the head, not with live state
-    notice: str = ""  # replaces the verdict of a run that did nothing, such as a superseded one
-    commit: str = ""
-    run_url: str = ""
-    # By command: the arguments that give it this run's scope, for the hint of the next step.
-    arguments: Mapping[str, str] = field(default_factory=dict)
+
+@dataclass(frozen=True)
+class Plan(Generic[Account]):
+    """The plan is the one record of a run: the gate decides on it, and the report shows it."""
+
+    steps: tuple[Step[Account], ...] = ()
+    accounts: tuple[Account, ...] = ()  # those that were read, with or without a step
+    problems: tuple[Problem, ...] = ()  # an error here stops every write
+    account_problems: tuple[Problem, ...] = ()  # why accounts were not read; the others go ahead
+    risks: tuple[Risk, ...] = ()  # beyond those that the steps show
+    files: tuple[str, ...] = ()
 
     @property
-    def failed(self) -> bool:
-        """Exit status 1. A hold that a review or a plan only foretells is no failure."""
-        bad = (Outcome.HELD, Outcome.FAILED, Outcome.NOT_RUN) if self.kind == "apply" else ()
-        blocking = self.kind != "drift"
-        return has_errors(self.problems) or any(
-            item.outcome in bad or (blocking and item.action is Action.BLOCKED)
-            for item in self.items
-        )
+    def items(self) -> tuple[EnvironmentPlan, ...]:
+        return tuple(step.item for step in self.steps)
 
-    @property
-    def has_changes(self) -> bool:
-        changing = (item for item in self.items if item.action in _CHANGING)
-        return any(item.outcome is not Outcome.LEFT_ALONE for item in changing)
-
-    @property
-    def has_drift(self) -> bool:
-        if self.kind == "drift":
-            return any(item.differs for item in self.items)
-        return bool(self.omissions) or any(item.edited_outside for item in self.items)
-
-    @property
-    def has_news(self) -> bool:
-        """Whether it is worth a comment."""
-        quiet = (Action.NONE, Action.EXTERNAL, Action.SKIPPED)
-        return (
-            bool(self.risks)
-            or self.failed
-            or any(problem.severity == "warning" for problem in self.problems)
-            or any(
-                i.action not in quiet or (i.action is Action.NONE and i.note) for i in self.items
-            )
-        )
+    def with_items(self, items: Iterable[EnvironmentPlan]) -> Self:
+        """Return a copy in which each step has a new item and keeps its account."""
+        pairs = zip(self.steps, items, strict=True)
+        return replace(self, steps=tuple(Step(item, step.account) for step, item in pairs))

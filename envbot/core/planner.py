@@ -8,18 +8,11 @@ from envbot.core.matching import Inventory
 from envbot.core.model import PROJECT_TAG, Entry, Live
 from envbot.core.ownership import Repository, foreign_owner, is_untagged
 from envbot.core.pairing import Pairing
-from envbot.core.plan import Action, Disposal, EnvironmentPlan
+from envbot.core.plan import Action, Disposal, EnvironmentPlan, Note
 from envbot.core.stamp import read_stamp, stamped_location, tags_for
 from envbot.core.traits import Traits
 
-_RENAME_HINT = (
-    "If this is a rename, it loses the id: changing both the key and the live name is a create "
-    "and a remove. Set `name` to the old live name first, and change it in a later step."
-)
-_CROSSED = (
-    "One live environment has this entry's name and another's key, or the reverse, so either could "
-    "be its rename. Do it in two steps: free the name or the key first, and reuse it afterwards."
-)
+_RENAME_HINT = (Note("rename-hint"),)
 
 
 @dataclass(frozen=True)
@@ -42,7 +35,9 @@ class Planner:
             inventory.claim(inventory.named(entry.name))
         crossed = inventory.crossed([entry for entry in entries if entry.managed])
         items = [
-            EnvironmentPlan(Action.BLOCKED, entry.provider, entry.name, entry, base, note=_CROSSED)
+            EnvironmentPlan(
+                Action.BLOCKED, entry.provider, entry.name, entry, base, notes=(Note("crossed"),)
+            )
             if stamped_location(entry) in crossed
             else self._declared(entry, base, inventory, external)
             for entry, base in pairing.declared
@@ -58,16 +53,16 @@ class Planner:
 
     def compare(self, item: EnvironmentPlan, live: Live) -> EnvironmentPlan:
         """Plans one environment against its live state; an apply repeats this before a write."""
-        item = replace(item, live=live, changes=(), restamp=False)
+        item = replace(item, live=live, changes=(), restamp=False, permit=None)
         base = item.base.spec if item.base else None
         if item.entry is None:
             return replace(item, changes=diff.removal_changes(live, base))
         entry, traits = item.entry, self.traits
         if owner := foreign_owner(live, entry, item.base, self.repository):
-            return replace(item, action=Action.BLOCKED, live=None, note=owner)
+            return replace(item, action=Action.BLOCKED, live=None, notes=(owner,))
         changes = diff.update_changes(live, entry.spec, base)
         if obstacle := self._obstacle(live, entry, traits):
-            return replace(item, action=Action.BLOCKED, changes=changes, note=obstacle)
+            return replace(item, action=Action.BLOCKED, changes=changes, notes=(obstacle,))
         if is_untagged(live):
             return replace(item, action=Action.ADOPT, changes=changes)
         if changes:
@@ -80,30 +75,29 @@ class Planner:
     ) -> EnvironmentPlan:
         item = EnvironmentPlan(Action.BLOCKED, entry.provider, entry.name, entry, base)
         if entry.forwarded:
-            note = f"A forwarded agent uses it, so it lives behind another {self.traits.title} API."
-            return replace(item, action=Action.SKIPPED, note=note)
+            note = Note("forwarded", {"provider": self.traits.title})
+            return replace(item, action=Action.SKIPPED, notes=(note,))
         if entry.external_id is not None:
             if entry.external_id in external:
                 return replace(item, action=Action.EXTERNAL)
-            note = "Its `environment_id` names no environment, or an archived one. Correct the id."
-            return replace(item, note=note)
+            note = Note("unknown-id")
+            return replace(item, notes=(note,))
         found = inventory.named(entry.name)
         if not any(inventory.owns(live, entry, base) for live in found):
             found = found + inventory.claim(inventory.recorded_for(entry, base))
         if len(found) > 1:
-            ids = ", ".join(f"`{live.id}`" for live in found)
-            note = f"Several live environments match it: {ids}. Rename or remove all but one."
-            return replace(item, note=note)
+            note = Note("several-match", {"ids": [live.id for live in found]})
+            return replace(item, notes=(note,))
         if not found:
             changes = diff.creation_changes(entry.spec, base.spec if base else None)
             return replace(item, action=Action.CREATE, changes=changes)
         if found[0].id in external:
-            note = "Another entry refers to it by `environment_id`. Keep one of the two entries."
-            return replace(item, note=note)
+            note = Note("referred-by-id")
+            return replace(item, notes=(note,))
         return self.compare(item, found[0])
 
     @staticmethod
-    def _obstacle(live: Live, entry: Entry, traits: Traits) -> str | None:
+    def _obstacle(live: Live, entry: Entry, traits: Traits) -> Note | None:
         # A change of type would also drop the config that envbot only carries along.
         change_type = traits.change_type and not live.unmanaged
         fixed = diff.fixed_fields(
@@ -111,10 +105,7 @@ class Planner:
         )
         if not fixed:
             return None
-        return (
-            f"`{fixed[0]}` of this environment cannot change in place on {traits.title}. Restore "
-            "it, or replace the environment by giving the entry a new key and a new name."
-        )
+        return Note("fixed-field", {"field": fixed[0], "provider": traits.title})
 
     def _deleted(
         self, deleted: Sequence[Entry], inventory: Inventory, created_in: set[str]
@@ -124,8 +115,8 @@ class Planner:
                 continue
             named = [live for live in inventory.named(base.name) if inventory.owns(live, base)]
             for live in inventory.claim(named or inventory.recorded_for(base, None)):
-                note = _RENAME_HINT if base.file in created_in else ""
-                yield self._removal(live, base, note)
+                hint = _RENAME_HINT if base.file in created_in else ()
+                yield self._removal(live, base, hint)
 
     def _orphans(self, inventory: Inventory, created_in: set[str]) -> Iterator[EnvironmentPlan]:
         repository = self.repository
@@ -142,27 +133,22 @@ class Planner:
                 ours = same_project
             if not ours or entries is None:
                 continue
-            hint = _RENAME_HINT if stamp.file in created_in else ""
+            hint = _RENAME_HINT if stamp.file in created_in else ()
             if self.prune:
                 yield self._removal(live, None, hint)
             else:
-                note = f"`{stamp.file}` no longer declares it. Declare it, or apply with `prune`."
-                note = f"{note} {hint}".strip()
+                notes = (Note("orphan", {"file": stamp.file}), *hint)
                 yield EnvironmentPlan(
-                    Action.ORPHAN, self.traits.name, live.spec.name, live=live, note=note
+                    Action.ORPHAN, self.traits.name, live.spec.name, live=live, notes=notes
                 )
 
-    def _removal(self, live: Live, base: Entry | None, note: str) -> EnvironmentPlan:
+    def _removal(self, live: Live, base: Entry | None, notes: tuple[Note, ...]) -> EnvironmentPlan:
         disposal = self.on_remove
         if disposal == "archive" and not self.traits.archive:
             disposal = "keep"
-            note = (
-                f"{self.traits.title} has no archive, so it is kept and only its stamp is dropped. "
-                f"Set `on_remove` to `delete` to remove it. {note}"
-            ).strip()
+            notes = (Note("no-archive", {"provider": self.traits.title}), *notes)
         if disposal == "delete" and live.unmanaged:
-            names = ", ".join(f"`config.{'.'.join(keys)}`" for keys in live.unmanaged)
-            note = f"Config that was set by hand goes with it: {names}. {note}".strip()
+            notes = (Note("config-goes", {"paths": live.unmanaged_paths}), *notes)
         item = EnvironmentPlan(
             Action.REMOVE,
             self.traits.name,
@@ -170,12 +156,14 @@ class Planner:
             None,
             base,
             disposal=disposal,
-            note=note,
+            notes=notes,
         )
         return self.compare(item, live)
 
     def _spared(self, item: EnvironmentPlan) -> EnvironmentPlan:
         if file := item.live and self.repository.referrer(item.provider, item.live):
-            note = f"It stays, because `{file}` still refers to it."
-            return EnvironmentPlan(Action.NONE, item.provider, item.name, base=item.base, note=note)
+            note = Note("still-referred", {"file": file})
+            return EnvironmentPlan(
+                Action.NONE, item.provider, item.name, base=item.base, notes=(note,)
+            )
         return item

@@ -1,4 +1,4 @@
-"""What can be wrong, in the one shape that every output shows."""
+"""Everything that can be wrong has this one shape, which every output shows."""
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
@@ -9,10 +9,10 @@ Severity = Literal["error", "warning", "notice"]
 
 @dataclass(frozen=True)
 class Problem:
-    """A finding. `code` is stable and listed in docs/problems.md; names go in backticks."""
+    """A problem is one finding. `code` is stable and listed in docs/problems.md."""
 
     code: str
-    message: str
+    message: str  # names stand in backticks
     remedy: str = ""
     severity: Severity = "error"
     file: str | None = None
@@ -21,12 +21,17 @@ class Problem:
     # the warnings that a change touches from those that the base already had.
     subject: Hashable = field(default=None, compare=False)
 
+    @property
+    def text(self) -> str:
+        """Return the message and the remedy as one line."""
+        return f"{self.message} {self.remedy}".strip()
+
 
 class EnvbotError(Exception):
-    """A problem that ends the job at hand."""
+    """This error carries a problem that ends the job at hand."""
 
     def __init__(self, problem: Problem) -> None:
-        super().__init__(f"{problem.message} {problem.remedy}".strip())
+        super().__init__(problem.text)
         self.problem = problem
 
 

@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 
 from github.IssueComment import IssueComment
 
+from envbot.core.consent import Review
 from envbot.github import markers
 from envbot.github.api import Api, github_errors, none_on_status, retry_write
 
@@ -48,11 +49,12 @@ def find_comment(api: Api, number: int, key: str) -> Comment | None:
     return None
 
 
-def reviewed(comment: Comment | None, merged_at: datetime) -> frozenset[str]:
-    """The live states that whoever merged could see."""
-    if comment is None or (comment.note.phase == "review" and comment.updated_at > merged_at):
-        return frozenset()
-    return comment.note.seen
+def reviewed(comment: Comment | None, merged_at: datetime) -> Review:
+    """Return the record of a merged pull request's review."""
+    if comment is None:
+        return Review()
+    late = comment.note.phase == "review" and comment.updated_at > merged_at
+    return Review(comment.note.seen, comment.note.phase == "applied", late)
 
 
 def put_comment(

@@ -10,7 +10,7 @@ from typing import Any
 from envbot.core.problems import EnvbotError, Problem
 
 _REQUIRED = ("GITHUB_EVENT_NAME", "GITHUB_EVENT_PATH", "GITHUB_REPOSITORY", "GITHUB_SHA")
-_AUTOMATIC = {
+AUTOMATIC = {
     "pull_request": "review",
     "pull_request_target": "review",
     "merge_group": "validate",
@@ -108,7 +108,7 @@ def route(event: Event, mode: str, branch: str) -> str:
 
     `branch` is the deploy branch. A mode that does not fit the event is an error.
     """
-    job = _AUTOMATIC.get(event.name) if mode == "auto" else mode
+    job = AUTOMATIC.get(event.name) if mode == "auto" else mode
     if job is None:
         raise _wrong_event(
             f"`mode: auto` has no job for the `{event.name}` event.",

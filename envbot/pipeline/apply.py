@@ -1,50 +1,56 @@
-"""Carrying out a plan: creates and updates side by side, then the removals."""
+"""Applying carries out a decided plan: creates and updates side by side, then the removals."""
 
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain
 
-from envbot.core.gate import Consent, hold_removals, judge
-from envbot.core.plan import Action, EnvironmentPlan, Outcome, Report
-from envbot.pipeline.fetch import Survey
+from envbot.core import gate
+from envbot.core.consent import Consent
+from envbot.core.plan import Action, EnvironmentPlan, Outcome
+from envbot.pipeline.plan import LiveAccount, LivePlan, log_decision
 from envbot.pipeline.run import Run, progress
 from envbot.pipeline.write import Writer
+from envbot.threads import side_by_side
 
 _WRITERS = 12  # for each account: enough to reach its pace at half a second a step
 
+_Numbered = tuple[int, EnvironmentPlan]  # an item, with its step's place in the plan
 
-def apply(run: Run, report: Report, found: Survey, consent: Consent) -> Report:
-    """`report` is the plan's; the result has each environment's outcome."""
-    items = [judge(item, consent) for item in found.items]
+
+def apply(run: Run, plan: LivePlan, consent: Consent) -> LivePlan:
+    """Write the steps that have a permit, and return the plan with each one's outcome."""
     with run.stopping_cleanly():
-        items = _write(run, found, items, consent, removals=False)
-        if replace(report, kind="apply", items=tuple(items)).failed and not run.stop.is_set():
-            items = hold_removals(
-                items,
-                "Removals wait until nothing else fails, is held or is blocked. Settle that, then "
-                "run this again or apply with `prune`.",
-            )
-        items = _write(run, found, items, consent, removals=True)
-    return replace(report, kind="apply", items=tuple(items))
+        plan = _write_all(run, plan, consent, removals=False)
+        if not run.stop.is_set():
+            plan = gate.decide_removals(plan)
+            for item in plan.items:
+                if item.action is Action.REMOVE:
+                    log_decision(item)
+        return _write_all(run, plan, consent, removals=True)
 
 
-def _write(
-    run: Run, found: Survey, items: list[EnvironmentPlan], consent: Consent, *, removals: bool
-) -> list[EnvironmentPlan]:
-    def write(writer: Writer, item: EnvironmentPlan) -> EnvironmentPlan:
+def _write_all(run: Run, plan: LivePlan, consent: Consent, *, removals: bool) -> LivePlan:
+    """Write the permitted removals, or else every permitted step but those."""
+    due: dict[LiveAccount, list[_Numbered]] = defaultdict(list)
+    for number, step in enumerate(plan.steps):
+        if step.account and step.item.permit and (step.item.action is Action.REMOVE) == removals:
+            due[step.account].append((number, step.item))
+    # Each account has its own threads, so that a slow or failing one does not hold up the others.
+    started = [_start(run, account, numbered, consent) for account, numbered in due.items()]
+    items = list(plan.items)
+    label, total = "Removing" if removals else "Applying", sum(map(len, due.values()))
+    for number, done in progress(chain.from_iterable(started), label, total):
+        items[number] = done
+    return plan.with_items(items)
+
+
+def _start(
+    run: Run, account: LiveAccount, numbered: list[_Numbered], consent: Consent
+) -> Iterator[_Numbered]:
+    def write(task: _Numbered) -> _Numbered:
+        number, item = task
         if run.stop.is_set():
-            return replace(item, outcome=Outcome.NOT_RUN, note="The run was stopped. Run it again.")
-        return writer.write()
+            return number, item.ended(Outcome.NOT_RUN, "stopped")
+        return number, Writer(account, item, consent).write()
 
-    with ExitStack() as stack:
-        # A pool each, so that a slow or failing provider does not hold up the others.
-        pools = {s.client: stack.enter_context(ThreadPoolExecutor(_WRITERS)) for s in found.sites}
-        work = {
-            number: pools[site.client].submit(write, Writer(site, item, consent), item)
-            for number, (item, site) in enumerate(zip(items, found.owners, strict=True))
-            if site and item.writes and not item.outcome
-            if (item.action is Action.REMOVE) == removals
-        }
-        label = "Removing" if removals else "Applying"
-        done = {n: future.result() for n, future in progress(work.items(), label, len(work))}
-    return [done.get(number, item) for number, item in enumerate(items)]
+    return side_by_side(write, numbered, _WRITERS)

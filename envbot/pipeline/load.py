@@ -1,14 +1,16 @@
-"""The offline half of every job: the declarations, their base, and what is wrong with them."""
+"""Loading is the offline half of every job: it reads the declarations and their base."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from envbot.core.kinds import Kind
 from envbot.core.model import Entry
 from envbot.core.ownership import Repository
 from envbot.core.pairing import Pairing, pair, takeovers
-from envbot.core.plan import Action, EnvironmentPlan, Kind, Report
+from envbot.core.plan import Action, EnvironmentPlan, Risk
 from envbot.core.problems import Problem, has_errors
+from envbot.core.report import Report
 from envbot.declaration.checks import scripts
 from envbot.declaration.document import Document
 from envbot.declaration.load import Declarations, load
@@ -23,19 +25,21 @@ ScriptChecks = Literal["none", "errors", "all"]
 
 @dataclass(frozen=True)
 class Changeset:
+    """A changeset is the declarations beside their base, with what is wrong with them."""
+
     head: Declarations
     base: Declarations | None
     pairing: Pairing
     repository: Repository
     problems: tuple[Problem, ...]
-    risks: tuple[str, ...]
+    risks: tuple[Risk, ...]
 
     @property
     def valid(self) -> bool:
         return not has_errors(self.problems)
 
     def document(self, file: str) -> Document:
-        """As it is now, or as it was if this change deletes it."""
+        """Return a file as it is now, or as it was if this change deletes it."""
         return self.head.documents.get(file) or (self.base or self.head).documents[file]
 
     def report(self, kind: Kind) -> Report:
@@ -49,14 +53,15 @@ def load_changeset(
     base_tree: Tree | None = None,
     checks: ScriptChecks = "errors",
 ) -> Changeset:
-    """`base_tree is tree` compares live state with what is already merged."""
-    head = load(tree, paths, run.context)
+    """Load and check the declarations. Pass `tree` as its own base for what is already merged."""
+    head = load(tree, paths, run.load_options)
     base = None
     if base_tree is not None:
-        base = head if base_tree is tree else load(base_tree, paths, run.context)
+        base = head if base_tree is tree else load(base_tree, paths, run.load_options)
     pairing = pair(head.entries, base.entries if base else ())
     problems = [*head.problems, *_path_problems(paths, head, base, run.settings.prune)]
-    problems += [locate(p, head.documents[e.file], e) for e, p in takeovers(pairing)]
+    for entry, problem in takeovers(pairing):
+        problems.append(locate(problem, head.documents[entry.file], entry))
     if checks != "none":
         problems += scripts.check_syntax_and_secrets(head.readable)
     if checks == "all":
@@ -64,7 +69,7 @@ def load_changeset(
         problems += scripts.lint(head.readable, known)
     if base and checks == "all":
         problems = _without_old_warnings(problems, base)
-    deleted = tuple(e for e in pairing.deleted if not _provider_dropped(e, head))
+    deleted = tuple(entry for entry in pairing.deleted if not _provider_dropped(entry, head))
     return Changeset(
         head=head,
         base=base,
@@ -76,11 +81,12 @@ def load_changeset(
 
 
 def validate(run: Run, paths: Sequence[str], tree: Tree, base_tree: Tree | None = None) -> Report:
+    """Check the declarations offline, warnings included."""
     changeset = load_changeset(run, paths, tree, base_tree, "all")
-    items = tuple(
-        EnvironmentPlan(Action.NONE, e.provider, e.name, e) for e in changeset.head.entries
-    )
-    return replace(changeset.report("validate"), items=items)
+    items = []
+    for entry in changeset.head.entries:
+        items.append(EnvironmentPlan(Action.NONE, entry.provider, entry.name, entry))
+    return replace(changeset.report("validate"), items=tuple(items))
 
 
 def locate(problem: Problem, document: Document, entry: Entry) -> Problem:
@@ -126,14 +132,14 @@ def _provider_dropped(entry: Entry, head: Declarations) -> bool:
     return document is not None and entry.provider not in document.providers
 
 
-def _provider_risks(head: Declarations, base: Declarations) -> Iterator[str]:
+def _provider_risks(head: Declarations, base: Declarations) -> Iterator[Risk]:
     for file in sorted(head.documents.keys() & base.documents.keys()):
-        now = head.documents[file].providers
-        for provider, settings in base.documents[file].providers.items():
-            if provider not in now:
-                yield f"`{file}` drops `{provider}`: its environments there stay, unmanaged."
-            elif (address := written_address(provider, now[provider])) != written_address(
-                provider, settings
-            ):
-                target = f"`{address}`" if address else "the default"
-                yield f"`{file}` changes the address of `{provider}` to {target}."
+        blocks = head.documents[file].providers
+        for provider, old_block in base.documents[file].providers.items():
+            details = {"file": file, "provider": provider}
+            if provider not in blocks:
+                yield Risk("provider-dropped", details=details)
+                continue
+            address = written_address(provider, blocks[provider])
+            if address != written_address(provider, old_block):
+                yield Risk("address-changed", details=details | {"address": address})

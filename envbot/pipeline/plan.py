@@ -1,24 +1,110 @@
-"""Comparing a proposal with live state, for a plan, a review or a drift check."""
+"""Planning compares a changeset with the fetched accounts, and takes the result to the gate."""
 
+import logging
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from envbot.core.plan import Kind, Report
-from envbot.pipeline.fetch import Connector, Survey, resolve_account, survey
+from envbot.core import gate
+from envbot.core.consent import Consent
+from envbot.core.model import Live
+from envbot.core.plan import Action, EnvironmentPlan, Note, Plan, Step
+from envbot.core.planner import Planner
+from envbot.core.problems import EnvbotError, Problem
+from envbot.core.report import Report, report_of
+from envbot.pipeline.fetch import Fetched, fetch
 from envbot.pipeline.load import Changeset, load_changeset
 from envbot.pipeline.run import Run
+from envbot.providers.client import Client
+from envbot.report.notes import note_text
 from envbot.source.tree import Tree
 
-
-def plan(
-    run: Run, changeset: Changeset, kind: Kind, connector: Connector = resolve_account
-) -> tuple[Report, Survey]:
-    """An invalid proposal causes no request."""
-    found = survey(run, changeset, connector) if changeset.valid else Survey((), (), (), ())
-    problems = changeset.problems + found.problems
-    return replace(changeset.report(kind), items=found.items, problems=problems), found
+log = logging.getLogger(__name__)
 
 
-def drift(run: Run, paths: Sequence[str], tree: Tree) -> Report:
-    """A script that does not parse is no reason to stop watching what is live."""
-    return plan(run, load_changeset(run, paths, tree, tree, "none"), "drift")[0]
+@dataclass(frozen=True, eq=False)
+class LiveAccount:
+    """This is an account that was read, with what it takes to plan in it and write to it."""
+
+    client: Client
+    planner: Planner
+    lives: Sequence[Live]
+    files: Sequence[str]
+
+
+LivePlan = Plan[LiveAccount]
+
+
+def make_plan(run: Run, changeset: Changeset, accounts: Sequence[Fetched]) -> LivePlan:
+    """Plan each account. No step has a permit until `decide` gives it one."""
+    steps: list[Step[LiveAccount]] = []
+    planned: list[LiveAccount] = []
+    problems: dict[Problem, None] = {}  # in order, and each once
+    for fetched in accounts:
+        problem = fetched.problem
+        if fetched.client:
+            account = _live_account(run, changeset, fetched, fetched.client)
+            try:
+                items = account.planner.plan(fetched.pairing, fetched.lives)
+            except EnvbotError as error:  # the planner may have to read more of the repository
+                problem = error.problem
+            else:
+                steps += [Step(item, account) for item in items]
+                planned.append(account)
+        if problem:
+            problems[problem] = None
+            steps += _unread_steps(fetched)
+    return Plan(
+        steps=tuple(steps),
+        accounts=tuple(planned),
+        problems=changeset.problems,
+        account_problems=tuple(problems),
+        risks=changeset.risks,
+        files=tuple(changeset.head.documents),
+    )
+
+
+def decide(run: Run, plan: LivePlan, consent: Consent) -> LivePlan:
+    """Ask the gate about every step, and log its answers."""
+    decided = gate.decide(plan, consent, run.settings.limits)
+    for item in decided.items:
+        log_decision(item)
+    return decided
+
+
+def log_decision(item: EnvironmentPlan) -> None:
+    if item.permit or item.outcome:
+        verdict = "allowed" if item.permit else item.outcome
+        reason = item.permit or note_text(item) or "it has only live edits"
+        subject = f"{item.action} `{item.name}` on {item.provider}"
+        log.debug("Gate: %s: %s: %s", subject, verdict, reason)
+
+
+def preview(run: Run, changeset: Changeset) -> LivePlan:
+    """Return what an apply would do if a person agreed to all that it overwrites."""
+    plan = make_plan(run, changeset, fetch(run, changeset))
+    return gate.decide(plan, Consent(overwrite=True), run.settings.limits)
+
+
+def check_drift(run: Run, paths: Sequence[str], tree: Tree) -> Report:
+    """Compare what is merged with live state. A script that does not parse does not stop that."""
+    changeset = load_changeset(run, paths, tree, tree, "none")
+    return report_of(preview(run, changeset), "drift")
+
+
+def _live_account(run: Run, changeset: Changeset, fetched: Fetched, client: Client) -> LiveAccount:
+    # Two credentials can open one account: what the other's files declare is no orphan here.
+    others = changeset.head.documents.keys() - set(fetched.files)
+    whole = changeset.repository
+    repository = replace(whole, covers=lambda file: file not in others and whole.covers(file))
+    projects = {changeset.document(file).project for file in fetched.files}
+    settings = run.settings
+    planner = Planner(client.traits, repository, projects, settings.on_remove, settings.prune)
+    return LiveAccount(client, planner, fetched.lives, fetched.files)
+
+
+def _unread_steps(fetched: Fetched) -> list[Step[LiveAccount]]:
+    steps: list[Step[LiveAccount]] = []
+    for entry, base in fetched.pairing.declared:
+        item = EnvironmentPlan(Action.SKIPPED, entry.provider, entry.name, entry, base)
+        steps.append(Step(replace(item, notes=(Note("not-read"),))))
+    return steps

@@ -29,13 +29,13 @@ def describe(run: Run, paths: Sequence[str], tree: Tree, head: Declarations) -> 
             return None
         if raw is None:
             return ()
-        document, _ = parse(file, raw, run.context)
+        document, _ = parse(file, raw, run.load_options)
         return document.entries if document else None
 
     @cache
     def references() -> tuple[dict[tuple[str, str], str], dict[str, bytes]]:
         """The file by provider and name or id, and the bytes of files too broken to say."""
-        everything = load(tree, ["."], run.context)
+        everything = load(tree, ["."], run.load_options)
         files = {}
         for entry in (*everything.entries, *head.entries):
             files[entry.provider, entry.name] = entry.file

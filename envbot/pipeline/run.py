@@ -1,4 +1,4 @@
-"""What every job of one run shares."""
+"""A run holds what all its jobs share: the settings, the masker and the signal to stop."""
 
 import signal
 import sys
@@ -29,7 +29,7 @@ class Run:
     resources: ExitStack = field(default_factory=ExitStack)  # closed when the run ends
 
     @property
-    def context(self) -> LoadOptions:
+    def load_options(self) -> LoadOptions:
         return LoadOptions(
             traits=TRAITS,
             repository=self.repository_name,
@@ -38,12 +38,17 @@ class Run:
             single_provider=SINGLE_FILE_PROVIDER,
         )
 
+    @property
+    def debugging(self) -> bool:
+        """Say whether GitHub's debug logging is on for this run."""
+        return self.env.get("RUNNER_DEBUG") == "1"
+
     def colour(self, stream: TextIO) -> bool:
         return stream.isatty() and not self.env.get("NO_COLOR") and self.env.get("TERM") != "dumb"
 
     @contextmanager
     def stopping_cleanly(self) -> Iterator[None]:
-        """SIGINT and SIGTERM set `stop`, so that writes under way finish and are reported."""
+        """Let SIGINT and SIGTERM set `stop`, so that writes under way end and are reported."""
         signals = (signal.SIGINT, signal.SIGTERM)
         before = {each: signal.signal(each, lambda *_: self.stop.set()) for each in signals}
         try:
@@ -54,13 +59,15 @@ class Run:
 
 
 def start(settings: Settings, env: Mapping[str, str]) -> Run:
-    names = [name for each in PROVIDERS.values() for name in each.credential_variables]
-    secrets = [env.get(name, "").strip() for name in (*names, "GITHUB_TOKEN")]
-    return Run(settings, env, Masker([*secrets, settings.github_token], settings.mask))
+    """Begin a run, with every credential that it might use already hidden."""
+    masker = Masker([settings.github_token, env.get("GITHUB_TOKEN", "")], settings.mask)
+    for provider in PROVIDERS.values():
+        masker.add(*(env.get(name, "") for name in provider.credential_variables))
+    return Run(settings, env, masker)
 
 
 def progress(steps: Iterable[T], label: str, total: int) -> Iterator[T]:
-    """A bar on a terminal; elsewhere a plain line for each tenth."""
+    """Pass the steps on, showing a bar on a terminal and elsewhere a line for each tenth."""
     if total < _LONG_WORK:
         yield from steps
     elif sys.stderr.isatty():

@@ -1,10 +1,11 @@
-"""The inputs, declared once. The flags are made from them, and a test holds action.yml to them."""
+"""Each input is declared once, here. The flags are made from these; a test checks action.yml."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
+from envbot.core.gate import Limits
 from envbot.core.plan import Disposal
 from envbot.core.problems import EnvbotError, Problem
 from envbot.providers import PROVIDERS
@@ -12,31 +13,55 @@ from envbot.providers import PROVIDERS
 MODES = ("auto", "review", "validate", "apply", "drift", "sync")
 
 
+_PLANNING = ("plan", "apply")
+_COMPARING = (*_PLANNING, "drift", "sync")
+_READING = (*_COMPARING, "validate")
+
+
 @dataclass(frozen=True)
 class Input:
+    """An input is one setting of the action."""
+
     name: str
     default: str
     help: str
-    flag: bool = True  # the command line has it too, as --name
-    kind: str = "text"  # or "lines", "switch", "count"
+    commands: tuple[str, ...] = ()  # those that have it as a flag
+    kind: Literal["text", "lines", "switch", "count"] = "text"
     choices: tuple[str, ...] = ()
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
 
 
 INPUTS = (
-    Input("mode", "auto", "What to do; auto chooses by the event.", False, choices=MODES),
-    Input("path", "agents.yaml", "Files, folders or globs, one a line.", False, "lines"),
-    Input("github_token", "", "The token that reads commits and posts reports.", False),
-    Input("project", "", "The project that owns the environments; beats the file's."),
-    Input("provider", "", "The provider of files that name none.", choices=tuple(PROVIDERS)),
-    Input("branch", "", "The deploy branch; by default the repository's default branch.", False),
-    Input("on_remove", "archive", "What deleting an entry does.", choices=get_args(Disposal)),
-    Input("max_removals", "3", "With more removals in one run, all are held.", kind="count"),
-    Input("overwrite", "false", "Overwrite live edits that nobody has seen.", kind="switch"),
-    Input("only", "", "Only these environments, by name or key.", kind="lines"),
-    Input("prune", "false", "Remove orphans too.", kind="switch"),
-    Input("fail_on_drift", "false", "Fail a drift check that finds any.", False, "switch"),
-    Input("comment_key", "", "Keeps apart the comments, issues and sync branches.", False),
-    Input("mask", "", "Regular expressions to hide in every output.", kind="lines"),
+    Input("mode", "auto", "What to do; auto chooses by the event.", choices=MODES),
+    Input("path", "agents.yaml", "Files, folders or globs, one a line.", kind="lines"),
+    Input("github_token", "", "The token that reads commits and posts reports."),
+    Input("project", "", "The project that owns the environments; beats the file's.", _READING),
+    Input(
+        "provider",
+        "",
+        "The provider of files that name none.",
+        (*_READING, "init", "doctor"),
+        choices=tuple(PROVIDERS),
+    ),
+    Input("branch", "", "The deploy branch; by default the repository's default branch."),
+    Input(
+        "on_remove",
+        "archive",
+        "What deleting an entry does.",
+        _PLANNING,
+        "text",
+        get_args(Disposal),
+    ),
+    Input("max_removals", "3", "With more removals in one run, all are held.", _PLANNING, "count"),
+    Input("overwrite", "false", "Overwrite live edits that nobody has seen.", ("apply",), "switch"),
+    Input("only", "", "Only these environments, by name or key.", _COMPARING, "lines"),
+    Input("prune", "false", "Remove orphans too.", _PLANNING, "switch"),
+    Input("fail_on_drift", "false", "Fail a drift check that finds any.", kind="switch"),
+    Input("comment_key", "", "Keeps apart the comments, issues and sync branches."),
+    Input("mask", "", "Regular expressions to hide in every output.", _READING, "lines"),
 )
 
 OUTPUTS = {
@@ -65,12 +90,17 @@ class Settings:
     comment_key: str
     mask: tuple[str, ...]
 
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.only, self.max_removals)
+
 
 def read_settings(given: Mapping[str, str]) -> Settings:
-    """`given` holds text by input name; a missing or empty one has its default."""
-    return Settings(
-        **{i.name: _parse(i, given.get(i.name, "").strip() or i.default) for i in INPUTS}
-    )
+    """Parse the text of each input, given by name. A missing or empty one has its default."""
+    values = {}
+    for each in INPUTS:
+        values[each.name] = _parse(each, given.get(each.name, "").strip() or each.default)
+    return Settings(**values)
 
 
 def _parse(spec: Input, text: str) -> Any:

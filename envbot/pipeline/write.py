@@ -1,33 +1,34 @@
-"""Writing one environment: read again, judge again, write, and check the reply."""
+"""The writer writes one environment: it reads again, asks the gate again, and checks the reply."""
 
 import uuid
 from dataclasses import replace
 
+from envbot.core import gate
+from envbot.core.consent import Consent
 from envbot.core.diff import differences
-from envbot.core.gate import Consent, judge
-from envbot.core.model import OWN_TAGS, STAMP_TAG, Entry, Live
-from envbot.core.plan import Action, EnvironmentPlan, Outcome
-from envbot.core.problems import EnvbotError
+from envbot.core.model import STAMP_TAG, Entry, Live
+from envbot.core.plan import Action, EnvironmentPlan, Note, Outcome
 from envbot.core.stamp import tags_for
-from envbot.pipeline.fetch import LiveAccount
+from envbot.pipeline.debug import problem_of
+from envbot.pipeline.plan import LiveAccount, log_decision
 from envbot.providers.errors import ProviderError
 
 
 class Writer:
     """A retry repeats the whole step, so an edit made during the back-off is not overwritten."""
 
-    def __init__(self, site: LiveAccount, item: EnvironmentPlan, consent: Consent) -> None:
-        self._client, self._planner = site.client, site.planner
+    def __init__(self, account: LiveAccount, item: EnvironmentPlan, consent: Consent) -> None:
+        self._client, self._planner = account.client, account.planner
         self._item, self._consent = item, consent
-        self._repository = site.planner.repository.id
+        self._repository = account.planner.repository.id
         self._idempotency_key = str(uuid.uuid4())
         self._sent = False  # a write went out, and may have landed
 
     def write(self) -> EnvironmentPlan:
         try:
             return self._client.retrying(self._step)
-        except EnvbotError as error:
-            return self._failed(str(error))
+        except Exception as error:  # even a bug must not lose the report of the other writes
+            return self._failed("error", text=problem_of(error).text)
 
     def _step(self) -> EnvironmentPlan:
         item = self._item
@@ -38,9 +39,9 @@ class Writer:
         if live is None or live.archived:
             if item.entry is None:
                 return replace(item, outcome=Outcome.APPLIED)
-            return self._failed("It was removed during this run. Run again to create it.")
-        if not self._sent and any(live.tags.get(t) != item.live.tags.get(t) for t in OWN_TAGS):
-            return self._failed("Something else wrote its stamp during this run. Run again.")
+            return self._failed("removed-meanwhile")
+        if not self._sent and gate.restamped_meanwhile(item.live, live):
+            return self._failed("restamped-meanwhile")
         if item.disposal == "keep":
             self._sent = True
             self._client.retag(live, {STAMP_TAG: None})
@@ -48,11 +49,15 @@ class Writer:
         return self._settle(live)
 
     def _settle(self, live: Live) -> EnvironmentPlan:
-        fresh = judge(self._planner.compare(self._item, live), self._consent)
-        if fresh.outcome or fresh.action is Action.BLOCKED:
+        fresh = self._planner.compare(self._item, live)
+        if fresh.action is Action.BLOCKED:
             return fresh
         if not fresh.writes:  # an earlier attempt landed, and only its reply was lost
             return replace(self._item, live=live, outcome=Outcome.APPLIED)
+        fresh = gate.decide_step(fresh, self._consent)
+        log_decision(fresh)
+        if not fresh.permit:
+            return fresh
         self._sent = True
         if fresh.entry is None:
             return self._remove(fresh, live)
@@ -86,8 +91,7 @@ class Writer:
             except ProviderError as error:
                 if not (error.in_use and self._client.traits.archive):
                     raise
-            note = "Agent sessions still use it, so it was archived instead of deleted."
-            done = replace(done, disposal="archive", note=note)
+            done = replace(done, disposal="archive", notes=(Note("archived-instead"),))
         self._client.archive(live.id)
         return done
 
@@ -96,12 +100,10 @@ class Writer:
         tags = tags_for(entry, self._repository, reply)
         wrong += [f"metadata.{tag}" for tag in tags if reply.tags.get(tag) != tags[tag]]
         if wrong:
-            fields = ", ".join(f"`{path}`" for path in wrong)
             return self._failed(
-                f"{self._client.traits.title} accepted the write, but stored something else in "
-                f"{fields}. `envbot doctor` checks what it can store."
+                "stored-otherwise", provider=self._client.traits.title, fields=wrong
             )
         return replace(item, live=reply, outcome=Outcome.APPLIED)
 
-    def _failed(self, note: str) -> EnvironmentPlan:
-        return replace(self._item, outcome=Outcome.FAILED, note=note)
+    def _failed(self, code: str, **details: object) -> EnvironmentPlan:
+        return self._item.ended(Outcome.FAILED, code, **details)

@@ -1,1 +1,1 @@
-"""A report as text, Markdown or JSON. Whatever comes from outside is masked, and stays text."""
+"""This package renders reports. Whatever comes from outside is masked, and stays text."""

@@ -1,14 +1,15 @@
-"""A report as JSON. schemas/report.schema.json describes it."""
+"""This module renders a report as the JSON that schemas/report.schema.json describes."""
 
 import json
 from dataclasses import asdict
 from typing import Any
 
 from envbot.core.model import Value
-from envbot.core.plan import Action, EnvironmentPlan, Report
-from envbot.core.risks import risks
+from envbot.core.plan import Action, EnvironmentPlan
+from envbot.core.report import Report
 from envbot.core.secrets import Masker
-from envbot.report.view import unmanaged
+from envbot.report.notes import note_text
+from envbot.report.risks import risk_sentences
 
 VERSION = 1
 
@@ -32,7 +33,7 @@ def render(report: Report, masker: Masker) -> str:
             for problem in report.problems
         ],
         "environments": [_environment(item, masker) for item in report.items],
-        "risks": [mask(risk) for risk in risks(report)],
+        "risks": [mask(risk) for risk in risk_sentences(report)],
         "omissions": [{k: mask(v) for k, v in asdict(each).items()} for each in report.omissions],
         "files": [mask(file) for file in report.files],
         "not_compared": mask(report.not_compared),
@@ -46,6 +47,7 @@ def _environment(item: EnvironmentPlan, masker: Masker) -> dict[str, Any]:
     entry = item.entry or item.base
     # An external's id is the value of a variable, and those are never printed.
     external = item.action is Action.EXTERNAL or (item.entry and item.entry.external_id)
+    unmanaged = item.live.unmanaged_paths if item.live else []
     return {
         "name": masker.mask(item.name),
         "provider": item.provider,
@@ -64,8 +66,8 @@ def _environment(item: EnvironmentPlan, masker: Masker) -> dict[str, Any]:
         ],
         "outcome": item.outcome,
         "disposal": item.disposal,
-        "note": masker.mask(item.note),
-        "unmanaged": [masker.mask(path) for path in unmanaged(item)],
+        "note": masker.mask(note_text(item)),
+        "unmanaged": [masker.mask(path) for path in unmanaged],
     }
 
 

@@ -1,4 +1,4 @@
-"""A report as a comment, an issue or a job summary, within a size limit."""
+"""This module renders a report as a comment, an issue or a job summary, within a size limit."""
 
 import html
 from collections.abc import Callable, Iterable, Mapping
@@ -9,11 +9,12 @@ from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from envbot.core.plan import Action, EnvironmentPlan, Report
+from envbot.core.plan import Action, EnvironmentPlan
+from envbot.core.report import Report
 from envbot.core.secrets import Masker
 from envbot.core.traits import Traits
 from envbot.report import escape, wording
-from envbot.report.view import Row, View, build, columns
+from envbot.report.view import Row, View, build
 
 _ICONS = {"error": "❌", "warning": "⚠️", "notice": "ℹ️"}
 _OPEN_DIFFS, _OPEN_LINES = 3, 30  # more than this starts folded
@@ -39,30 +40,31 @@ def render(
     limit: int = 65_536,
     in_bytes: bool = False,
 ) -> Rendered:
-    """A job summary's limit is `in_bytes`; such a page does not refer to the summary."""
-    view = build(report, masker, traits, both_ways=report.kind == "drift")
+    """Render as much as fits. A job summary's limit is `in_bytes`, and it names no other page."""
+    view = build(report, masker, traits, both_ways=report.rules.counts_every_difference)
     used = {column for row in view.rows for column in row.cells}
-    heads = [head for head in columns(report.kind).values() if head in used]
+    heads = [head for head in wording.columns(report.kind).values() if head in used]
     everything = _parts(view, heads)
 
     def size(text: str) -> int:
         return len(text.encode() if in_bytes else text)
 
     def page(parts: _Parts) -> str:
-        lost = {noun: len(everything[noun]) - len(kept) for noun, kept in parts.items()}
-        text = (
-            _templates()
-            .get_template("report.md.j2")
-            .render(
-                verdict=view.verdict[:_LONGEST_VERDICT],
-                not_compared=view.not_compared[:_LONGEST_VERDICT],
-                heads=heads,
-                parts={noun: [kept[n] for n in sorted(kept)] for noun, kept in parts.items()},
-                dropped=[wording.counted(number, noun) for noun, number in lost.items() if number],
-                is_summary=in_bytes,
-                steps=view.steps,
-                footer=_footer(view, report.run_url),
-            )
+        dropped, ordered = [], {}
+        for noun, kept in parts.items():
+            ordered[noun] = [kept[number] for number in sorted(kept)]
+            if lost := len(everything[noun]) - len(kept):
+                dropped.append(wording.counted(lost, noun))
+        template = _templates().get_template("report.md.j2")
+        text = template.render(
+            verdict=view.verdict[:_LONGEST_VERDICT],
+            not_compared=view.not_compared[:_LONGEST_VERDICT],
+            heads=heads,
+            parts=ordered,
+            dropped=dropped,
+            is_summary=in_bytes,
+            steps=view.steps,
+            footer=_footer(view, report.run_url),
         )
         return text.rstrip() + "\n"
 
@@ -73,15 +75,19 @@ def render(
         text = page(parts)
     if size(text) > limit:  # no room even for the frame
         text = text.partition("\n")[0].encode()[:limit].decode(errors="ignore")
-    shown = (r for n, r in enumerate(view.rows) if n in parts["diff" if r.sections else "row"])
-    return Rendered(text, tuple(row.item for row in shown))
+    shown = []
+    for number, row in enumerate(view.rows):
+        if number in parts["diff" if row.sections else "row"]:
+            shown.append(row.item)
+    return Rendered(text, tuple(shown))
 
 
 def _parts(view: View, heads: list[str]) -> _Parts:
-    """In the order in which they are kept."""
+    """Render every piece of the page, in the order in which they are kept when it is too long."""
     macros: Any = _templates().get_template("parts.md.j2").module
     rows = list(enumerate(view.rows))
-    diffs = sorted((pair for pair in rows if pair[1].sections), key=lambda p: not _edited(p[1]))
+    diffs = [(n, row) for n, row in rows if row.sections and _edited(row)]
+    diffs += [(n, row) for n, row in rows if row.sections and not _edited(row)]
     several = len({row.provider for row in view.rows}) > 1
     notes = [(n, row) for n, row in rows if row.note]
 
@@ -98,7 +104,10 @@ def _parts(view: View, heads: list[str]) -> _Parts:
         "remark": enumerate(map(macros.bullet, view.remarks)),
         "diff": ((n, macros.diff(row, several, is_open(row))) for n, row in diffs),
     }
-    return {noun: {n: escape.defang(text) for n, text in each} for noun, each in pieces.items()}
+    parts: _Parts = {}
+    for noun, numbered in pieces.items():
+        parts[noun] = {number: escape.defang(text) for number, text in numbered}
+    return parts
 
 
 def _fit(everything: _Parts, room: int, size: Callable[[str], int]) -> _Parts:

@@ -1,8 +1,91 @@
-"""This module words the note that says why an environment is blocked, held or failed."""
+"""This module words the notes that say why an environment is blocked, held or failed."""
 
-from envbot.core.plan import EnvironmentPlan
+from envbot.core.plan import EnvironmentPlan, Note
+
+# By the note's code. A detail that is a list is given as names in backticks.
+SENTENCES = {
+    # The planner blocks an environment.
+    "newer-stamp": "A newer envbot wrote its stamp. Upgrade envbot.",
+    "other-repository": (
+        "It belongs to another repository (id `{id}`). Choose another name, or refer to it with "
+        "`environment_id`."
+    ),
+    "other-project": (
+        "It belongs to the project `{theirs}`, and this is `{ours}`. Choose another name, refer "
+        "to it with `environment_id`, or set `project` if they are the same."
+    ),
+    "other-file": (
+        "`{file}` still declares it, or cannot be read. Delete it there, or choose another name."
+    ),
+    "crossed": (
+        "One live environment has this entry's name and another's key, or the reverse, so either "
+        "could be its rename. Do it in two steps: free the name or the key first, and reuse it "
+        "afterwards."
+    ),
+    "unknown-id": "Its `environment_id` names no environment, or an archived one. Correct the id.",
+    "several-match": "Several live environments match it: {ids}. Rename or remove all but one.",
+    "referred-by-id": (
+        "Another entry refers to it by `environment_id`. Keep one of the two entries."
+    ),
+    "fixed-field": (
+        "`{field}` of this environment cannot change in place on {provider}. Restore it, or "
+        "replace the environment by giving the entry a new key and a new name."
+    ),
+    # The planner explains an action.
+    "forwarded": "A forwarded agent uses it, so it lives behind another {provider} API.",
+    "not-read": "Its live state could not be read.",
+    "orphan": "`{file}` no longer declares it. Declare it, or apply with `prune`.",
+    "rename-hint": (
+        "If this is a rename, it loses the id: changing both the key and the live name is a create "
+        "and a remove. Set `name` to the old live name first, and change it in a later step."
+    ),
+    "no-archive": (
+        "{provider} has no archive, so it is kept and only its stamp is dropped. Set `on_remove` "
+        "to `delete` to remove it."
+    ),
+    "config-goes": "Config that was set by hand goes with it: {paths}.",
+    "still-referred": "It stays, because `{file}` still refers to it.",
+    # The gate holds a write.
+    "errors-first": "Nothing is written while there is an error.",
+    "unseen-edit": "It holds a live edit that no review showed and no prompt confirmed.",
+    "removal-loses-edit": (
+        "Removing it would lose a live edit that nobody has seen. To keep that, restore the "
+        "entry and sync. To remove it anyway, apply with `prune` and `overwrite`."
+    ),
+    "self-hosted": (
+        "Adopting a `self_hosted` environment needs a review, a prompt or `overwrite`."
+    ),
+    "changed-at-prompt": "It changed while the prompt waited. Run again to see how.",
+    "too-many-removals": (
+        "This run has {count} removals, and `max_removals` is {most}. Raise it; once the change "
+        "is merged, apply with `prune` too."
+    ),
+    "removals-wait": (
+        "Removals wait until nothing else fails, is held or is blocked. Settle that, then run "
+        "this again or apply with `prune`."
+    ),
+    # The writer reports how a write went.
+    "stopped": "The run was stopped. Run it again.",
+    "error": "{text}",
+    "removed-meanwhile": "It was removed during this run. Run again to create it.",
+    "restamped-meanwhile": "Something else wrote its stamp during this run. Run again.",
+    "archived-instead": "Agent sessions still use it, so it was archived instead of deleted.",
+    "stored-otherwise": (
+        "{provider} accepted the write, but stored something else in {fields}. `envbot doctor` "
+        "checks what it can store."
+    ),
+}
 
 
 def note_text(item: EnvironmentPlan) -> str:
     """Return the sentences that explain the environment's state, or nothing."""
-    return item.note
+    return " ".join(map(_sentence, item.notes))
+
+
+def _sentence(note: Note) -> str:
+    details = {}
+    for name, value in note.details.items():
+        if isinstance(value, list):
+            value = ", ".join(f"`{each}`" for each in value)
+        details[name] = value
+    return SENTENCES[note.code].format(**details)

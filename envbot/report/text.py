@@ -1,9 +1,9 @@
-"""A report for terminals and logs. The verdict comes last, next to the prompt."""
+"""This module renders a report for terminals and logs. The verdict comes last, by the prompt."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from envbot.core.plan import Report
+from envbot.core.report import Report
 from envbot.core.secrets import Masker
 from envbot.core.traits import Traits
 from envbot.report.escape import defang

@@ -1,4 +1,4 @@
-"""A report in words, for the terminal and for Markdown alike.
+"""The view is a report in words, for the terminal and for Markdown alike.
 
 Every string here is masked and is one visible line. Sentences carry names in backticks.
 """
@@ -7,15 +7,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from envbot.core.model import NAME, NETWORK, SCRIPT
-from envbot.core.plan import Action, Change, EnvironmentPlan, Origin, Report
+from envbot.core.model import METADATA, NAME, NETWORK, PACKAGES, SCRIPT
+from envbot.core.plan import Action, Change, EnvironmentPlan, Omission, Origin
 from envbot.core.problems import Problem
-from envbot.core.risks import join_with_and, risks, title
+from envbot.core.report import Report
 from envbot.core.secrets import Masker
 from envbot.core.traits import Traits
 from envbot.report import wording
 from envbot.report.diffs import field_lines, topic
 from envbot.report.escape import visible
+from envbot.report.notes import note_text
+from envbot.report.risks import risk_sentences
+from envbot.report.states import STATES, State, state_of
 
 _SEVERITIES = ("error", "warning", "notice")
 _QUIET = ("unchanged", "external", "skipped")
@@ -23,14 +26,18 @@ _QUIET = ("unchanged", "external", "skipped")
 
 @dataclass(frozen=True)
 class Section:
+    """A section is the diff of the fields that have one origin."""
+
     heading: str
     lines: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Row:
+    """A row shows one environment."""
+
     item: EnvironmentPlan  # not masked, and not for showing
-    state: wording.State
+    state: State
     name: str
     provider: str
     cells: Mapping[str, str]  # what differs, by the table's column
@@ -55,71 +62,58 @@ class View:
 def build(
     report: Report, masker: Masker, traits: Mapping[str, Traits], both_ways: bool = False
 ) -> View:
+    """Put the report into words. With `both_ways`, a next step names workflow and command."""
+
     def say(text: str) -> str:
         return visible(masker.mask(text).strip().replace("\n", " "))
 
-    states = [(item, wording.state_of(item, report.kind)) for item in report.items]
-    tally = Counter(state.label for _, state in states)
-    rank = {label: number for number, label in enumerate(wording.STATES)}
-    rows = [
-        Row(
-            item,
-            state,
-            visible(masker.mask(item.name)),
-            say(item.provider),
-            _cells(item, report.kind),
-            say(item.note),
-            tuple(_sections(item, report.kind, masker, traits.get(item.provider))),
-        )
-        for item, state in sorted(states, key=lambda pair: rank[pair[1].label])
-        if state.counted or item.note
-    ]
-    problems = [
-        replace(
-            problem,
-            message=say(problem.message),
-            remedy=say(problem.remedy),
-            file=problem.file and say(problem.file) + (f":{problem.line}" if problem.line else ""),
-        )
-        for problem in sorted(report.problems, key=lambda each: _SEVERITIES.index(each.severity))
-    ]
-    omissions = [
-        f"`{o.name}` on {o.provider}{f', `{o.path}`' if o.path else ''}: {o.reason} {o.remedy}"
-        for o in report.omissions
-    ]
+    tally: Counter[str] = Counter()
+    rows = []
+    for item in report.items:
+        state = state_of(item, report.rules)
+        tally[state.label] += 1
+        if state.counted or item.notes:
+            name, cells = visible(masker.mask(item.name)), _cells(item, report)
+            sections = tuple(_sections(item, report, masker, traits.get(item.provider)))
+            note = say(note_text(item))
+            rows.append(Row(item, state, name, say(item.provider), cells, note, sections))
+    order = list(STATES)
+    rows.sort(key=lambda row: order.index(row.state.label))
+
+    problems = []
+    for problem in sorted(report.problems, key=lambda each: _SEVERITIES.index(each.severity)):
+        line = f":{problem.line}" if problem.line else ""
+        file = problem.file and say(problem.file) + line
+        message, remedy = say(problem.message), say(problem.remedy)
+        problems.append(replace(problem, message=message, remedy=remedy, file=file))
+
+    quiet = [f"{tally[label]:,} {label}" for label in _QUIET if tally[label]]
     return View(
         verdict=say(wording.verdict(report, tally)),
         not_compared=say(report.not_compared),
-        risks=[say(risk) for risk in risks(report)],
+        risks=[say(risk) for risk in risk_sentences(report)],
         problems=problems,
         rows=rows,
-        omissions=[say(omission) for omission in omissions],
+        omissions=[say(_omission(omission)) for omission in report.omissions],
         remarks=[say(remark) for remark in _remarks(report)],
-        quiet=[f"{tally[k]:,} {k}" for k in _QUIET if tally[k] and report.kind != "validate"],
+        quiet=quiet if report.rules.compares else [],
         steps=[say(step) for step in wording.next_steps(report, tally, both_ways)],
         commit=say(report.commit)[:7],
     )
 
 
-def unmanaged(item: EnvironmentPlan) -> list[str]:
-    return [".".join(("config", *keys)) for keys in item.live.unmanaged] if item.live else []
+def _omission(omission: Omission) -> str:
+    field = f", `{omission.path}`" if omission.path else ""
+    return f"`{omission.name}` on {omission.provider}{field}: {omission.reason} {omission.remedy}"
 
 
-def columns(kind: str) -> dict[Origin, str]:
-    return {
-        Origin.CHANGE: "This pull request" if kind == "review" else "This change",
-        Origin.DRIFT: "Taken from live" if kind == "sync" else "Drift",
-        Origin.CONFLICT: "Conflict",
-        Origin.PENDING: "Pending",
-    }
-
-
-def _by_origin(item: EnvironmentPlan, kind: str) -> dict[Origin, list[Change]]:
+def _by_origin(item: EnvironmentPlan, report: Report) -> dict[Origin, list[Change]]:
+    """Group the item's changes by the column in which they are shown."""
     groups: dict[Origin, list[Change]] = {origin: [] for origin in Origin}
     for change in _created(item) if item.action is Action.CREATE else item.changes:
-        if kind == "sync" or item.action is Action.ADOPT:
+        if wording.VOICES[report.kind].only_heading or item.action is Action.ADOPT:
             groups[Origin.DRIFT].append(change)
-        elif kind == "drift" and not change.edited_outside:
+        elif report.rules.reports_edits and not change.edited_outside:
             groups[Origin.PENDING].append(change)
         else:
             groups[change.origin].append(change)
@@ -127,46 +121,49 @@ def _by_origin(item: EnvironmentPlan, kind: str) -> dict[Origin, list[Change]]:
 
 
 def _created(item: EnvironmentPlan) -> list[Change]:
-    """Nothing came before a create. An open network is a default, but one worth seeing."""
-    changes = [replace(c, before=None) for c in item.changes if c.path != NAME]
+    """Return a new environment's fields. An open network is a default, but one worth seeing."""
+    changes = [replace(change, before=None) for change in item.changes if change.path != NAME]
     spec = item.entry and item.entry.spec
     if item.changes and spec and (spec.type, spec.network) == ("cloud", "unrestricted"):
-        place = sum(not c.path.startswith(("config.p", SCRIPT, "metadata.")) for c in changes)
-        changes.insert(place, Change(NETWORK, None, spec.network, item.changes[0].origin))
+        earlier = [c for c in changes if not c.path.startswith((PACKAGES, SCRIPT, METADATA))]
+        changes.insert(len(earlier), Change(NETWORK, None, spec.network, item.changes[0].origin))
     return changes
 
 
-def _cells(item: EnvironmentPlan, kind: str) -> dict[str, str]:
-    column = columns(kind)
-    topics: dict[str, dict[str, None]] = defaultdict(dict)
+def _cells(item: EnvironmentPlan, report: Report) -> dict[str, str]:
+    column = wording.columns(report.kind)
+    cells = {}
     if item.action is Action.REMOVE and item.base:
-        topics[column[Origin.CHANGE]]["removed"] = None
-    for origin, changes in _by_origin(item, kind).items():
-        words = ["new"] if item.action is Action.CREATE else [topic(c.path) for c in changes]
-        topics[column[origin]] |= dict.fromkeys(words)
-    return {name: ", ".join(words) for name, words in topics.items()}
+        cells[column[Origin.CHANGE]] = "removed"
+    for origin, changes in _by_origin(item, report).items():
+        topics = dict.fromkeys(topic(change.path) for change in changes)
+        cells[column[origin]] = "new" if item.action is Action.CREATE else ", ".join(topics)
+    return cells
 
 
 def _sections(
-    item: EnvironmentPlan, kind: str, masker: Masker, traits: Traits | None
+    item: EnvironmentPlan, report: Report, masker: Masker, traits: Traits | None
 ) -> Iterator[Section]:
     limit = traits.script_bytes if traits else 0
-    for origin, changes in _by_origin(item, kind).items():
-        as_made = wording.shows_edit(item, origin, kind)
+    for origin, changes in _by_origin(item, report).items():
+        as_made = wording.shows_edit(item, origin, report)
         lines: list[str] = []
         for change in changes:
             old, new = (change.after, change.before) if as_made else (change.before, change.after)
             lines += field_lines(change.path, old, new, masker, limit)
-        yield Section(wording.heading(item, origin, kind), tuple(lines))
+        yield Section(wording.heading(item, origin, report), tuple(lines))
 
 
 def _remarks(report: Report) -> Iterator[str]:
-    several = len({item.provider for item in report.items}) > 1
+    several_providers = len({item.provider for item in report.items}) > 1
     holders = defaultdict(list)
     for item in report.items:
-        for path in unmanaged(item) if item.action is not Action.REMOVE else ():
-            holders[path].append(title(item, several))
-    for path, names in holders.items():
-        yield f"`{path}` of {join_with_and(names)} is not managed by envbot, and stays as it is."
-    if report.kind == "sync" and report.files:
-        yield f"Changed {join_with_and([f'`{file}`' for file in report.files])}."
+        if item.live and item.action is not Action.REMOVE:
+            for path in item.live.unmanaged_paths:
+                holders[path].append(wording.title(item, several_providers))
+    for path, titles in holders.items():
+        names = wording.join_with_and(titles)
+        yield f"`{path}` of {names} is not managed by envbot, and stays as it is."
+    if wording.VOICES[report.kind].lists_changed_files and report.files:
+        files = [f"`{file}`" for file in report.files]
+        yield f"Changed {wording.join_with_and(files)}."

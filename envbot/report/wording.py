@@ -1,126 +1,123 @@
-"""What each kind of report calls things: states, the verdict, headings and the next step."""
+"""This module words a report's verdict, its headings and its next steps."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from envbot.core.plan import Action, EnvironmentPlan, Origin, Outcome, Report
+from envbot.core.kinds import Kind
+from envbot.core.plan import Action, EnvironmentPlan, Origin, Outcome
 from envbot.core.problems import has_errors
+from envbot.core.report import Report
+from envbot.report.states import PLANNED, STATES, state_of
+
+_MOST_LISTED = 8
 
 
-@dataclass(frozen=True)
-class State:
-    label: str  # in the table
-    counted: str  # in the verdict, after the number; "" for what is no news
-    icon: str
-    sign: str  # the terminal's icon
+@dataclass(frozen=True, kw_only=True)
+class Voice:
+    """A voice holds the words in which one kind of job differs from the others."""
+
+    no_news: str = "no changes"
+    own_change: str = "This change"  # names the column of what the change itself sets
+    live_edit: str = "Drift"  # names the column of live edits
+    only_heading: str = ""  # stands above every diff, where all are of one kind
+    actor: str = "this apply"  # overwrites or leaves alone, in a heading
+    risk_actor: str = "A live edit"
+    after_errors: str = "Fix the errors, then run this again."
+    how_to_apply: str = ""  # where that is not a command
+    on_github: bool = False  # the job has no command line
+    lists_changed_files: bool = False
 
 
-# In the order of the table, so that what needs a person is read first and cut last.
-STATES = {
-    state.label: state
-    for state in (
-        State("failed", "failed", "❌", "!"),
-        State("blocked", "blocked", "⛔", "!"),
-        State("held", "held", "✋", "!"),
-        State("will be held", "will be held", "✋", "!"),
-        State("not run", "not run", "⚪", "!"),
-        State("create", "to create", "🟢", "+"),
-        State("update", "to update", "🟡", "~"),
-        State("adopt", "to adopt", "🔵", "~"),
-        State("archive", "to archive", "🔴", "-"),
-        State("delete", "to delete", "🔴", "-"),
-        State("release", "to release", "🟠", "-"),
-        State("created", "created", "✅", "+"),
-        State("updated", "updated", "✅", "~"),
-        State("adopted", "adopted", "✅", "~"),
-        State("imported", "imported", "🟢", "+"),
-        State("synced", "synced", "🟡", "~"),
-        State("archived", "archived", "✅", "-"),
-        State("deleted", "deleted", "✅", "-"),
-        State("released", "released", "✅", "-"),
-        State("drifted", "drifted", "🟠", "~"),
-        State("pending", "pending", "🟡", "~"),
-        State("missing", "missing", "🔴", "+"),
-        State("left alone", "with live edits left alone", "⚪", "="),
-        State("orphaned", "orphaned", "🟣", "?"),
-        State("skipped", "", "⚪", "="),
-        State("external", "", "⚪", "="),
-        State("unchanged", "", "⚪", "="),
-    )
+VOICES: dict[Kind, Voice] = {
+    "validate": Voice(),
+    "review": Voice(
+        own_change="This pull request",
+        actor="merging",
+        risk_actor="Merging",
+        after_errors="Fix the errors, then push again.",
+        how_to_apply="Merge to apply this.",
+        on_github=True,
+    ),
+    "plan": Voice(actor="applying", risk_actor="Applying"),
+    "apply": Voice(no_news="nothing to apply", risk_actor="This apply"),
+    "drift": Voice(
+        no_news="no drift",
+        after_errors="Fix the errors, then run this again. This check is incomplete.",
+    ),
+    "sync": Voice(
+        no_news="nothing to sync",
+        live_edit="Taken from live",
+        only_heading="Written into the declaration",
+        lists_changed_files=True,
+    ),
 }
-_FIXED = {
-    Action.BLOCKED: "blocked",
-    Action.ORPHAN: "orphaned",
-    Action.SKIPPED: "skipped",
-    Action.EXTERNAL: "external",
-    Action.NONE: "unchanged",
-}
-_PLANNED = ("create", "update", "adopt", "archive", "delete", "release")
-_NO_NEWS = {"apply": "nothing to apply", "drift": "no drift", "sync": "nothing to sync"}
-
-
-def state_of(item: EnvironmentPlan, kind: str) -> State:
-    return STATES[_label(item, kind)]
-
-
-def _label(item: EnvironmentPlan, kind: str) -> str:
-    if kind == "drift" and item.action not in _FIXED:
-        if item.action is Action.CREATE:
-            return "missing"
-        by_hand = item.edited_outside or item.action is Action.ADOPT
-        return ("drifted" if by_hand else "pending") if item.changes else "unchanged"
-    if item.outcome is Outcome.HELD:
-        return "held" if kind == "apply" else "will be held"
-    if item.outcome not in (None, Outcome.APPLIED):
-        return str(item.outcome).replace("_", " ")
-    if item.action in _FIXED:
-        return _FIXED[item.action]
-    if kind == "sync":
-        return "imported" if item.action is Action.ADOPT else "synced"
-    verb = (item.disposal or "archive") if item.action is Action.REMOVE else item.action.value
-    verb = verb.replace("keep", "release")
-    if kind != "apply":
-        return verb
-    return verb.removesuffix("e") + "ed" if item.outcome else "not run"
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def title(item: EnvironmentPlan, with_provider: bool) -> str:
+    return f"`{item.name}` on {item.provider}" if with_provider else f"`{item.name}`"
+
+
+def join_with_and(words: Sequence[str]) -> str:
+    """Return `a, b and c`. A long list ends in a count."""
+    if len(words) > _MOST_LISTED:
+        words = [*words[: _MOST_LISTED - 1], f"{len(words) - _MOST_LISTED + 1:,} more"]
+    if len(words) < 2:
+        return "".join(words)
+    return f"{', '.join(words[:-1])} and {words[-1]}"
+
+
+def columns(kind: Kind) -> dict[Origin, str]:
+    """Return the head of the table's column for each origin."""
+    return {
+        Origin.CHANGE: VOICES[kind].own_change,
+        Origin.DRIFT: VOICES[kind].live_edit,
+        Origin.CONFLICT: "Conflict",
+        Origin.PENDING: "Pending",
+    }
+
+
 def verdict(report: Report, tally: Counter[str]) -> str:
-    problems = Counter(problem.severity for problem in report.problems)
-    parts = [counted(problems["error"], "error")] if problems["error"] else []
+    """Return the report's one line. `tally` counts the environments by their state's label."""
+    severities = Counter(problem.severity for problem in report.problems)
+    parts = [counted(severities["error"], "error")] if severities["error"] else []
     if report.notice:
         return ", ".join([*parts, report.notice])
-    if report.kind == "validate":
+    if report.rules.compares:
+        parts += _news(report, tally, failed=bool(parts))
+    elif not parts:
         number, files = tally["unchanged"], counted(len(report.files), "file")
-        valid = (
-            f"{counted(number, 'environment')} in {files} {'is' if number == 1 else 'are'} valid"
-        )
-        parts = parts or [valid]
-    else:
-        news = [label for label, state in STATES.items() if state.counted and tally[label]]
-        asides = () if report.kind == "drift" else ("left alone", "orphaned")
-        if not parts and not report.omissions and all(label in asides for label in news):
-            parts.append(_NO_NEWS.get(report.kind, "no changes"))
-        parts += [f"{tally[label]:,} {STATES[label].counted}" for label in news]
-        if report.omissions:
-            parts.append(f"{len(report.omissions):,} left out")
-    if problems["warning"]:
-        parts.append(counted(problems["warning"], "warning"))
+        verb = "is" if number == 1 else "are"
+        parts.append(f"{counted(number, 'environment')} in {files} {verb} valid")
+    if severities["warning"]:
+        parts.append(counted(severities["warning"], "warning"))
     return ", ".join(parts)
 
 
-def heading(item: EnvironmentPlan, origin: Origin, kind: str) -> str:
-    """What stands above the fields of one origin."""
-    if kind == "sync":
-        return "Written into the declaration"
-    if kind == "drift" and item.action is Action.CREATE:
+def _news(report: Report, tally: Counter[str], failed: bool) -> Iterator[str]:
+    labels = [label for label, state in STATES.items() if state.counted and tally[label]]
+    asides = set() if report.rules.counts_every_difference else {"left alone", "orphaned"}
+    if not failed and not report.omissions and asides.issuperset(labels):
+        yield VOICES[report.kind].no_news
+    for label in labels:
+        yield f"{tally[label]:,} {STATES[label].counted}"
+    if report.omissions:
+        yield f"{len(report.omissions):,} left out"
+
+
+def heading(item: EnvironmentPlan, origin: Origin, report: Report) -> str:
+    """Return the line that stands above the fields of one origin."""
+    voice = VOICES[report.kind]
+    if voice.only_heading:
+        return voice.only_heading
+    if report.rules.reports_edits and item.action is Action.CREATE:
         return "Declared, but not live"
     if origin is Origin.CHANGE:
-        return "This pull request" if kind == "review" else "This change"
+        return voice.own_change
     if origin is Origin.PENDING:
         done = item.outcome is Outcome.APPLIED
         return "Merged earlier, applied now" if done else "Merged earlier, not yet applied"
@@ -130,53 +127,53 @@ def heading(item: EnvironmentPlan, origin: Origin, kind: str) -> str:
         cause, verb = "Edited both in the repository and outside it", "overwrites"
     else:
         cause, verb = "Edited outside the repository", "reverts"
-    actor = {"review": "merging", "plan": "applying"}.get(kind, "this apply")
     if item.outcome is Outcome.LEFT_ALONE:
-        return f"{cause}; {actor} leaves this live edit alone (`+` is live)"
-    if shows_edit(item, origin, kind):
+        return f"{cause}; {voice.actor} leaves this live edit alone (`+` is live)"
+    if shows_edit(item, origin, report):
         return f"{cause} (`+` is live)"
-    if item.outcome not in (None, Outcome.APPLIED) or item.action is Action.BLOCKED:
+    if item.unfinished or item.action is Action.BLOCKED:
         return f"{cause} (`-` is live)"
-    return f"{cause}; {actor} {verb} it"
+    return f"{cause}; {voice.actor} {verb} it"
 
 
-def shows_edit(item: EnvironmentPlan, origin: Origin, kind: str) -> bool:
-    """A diff runs from live to declared, except that an edit that stays is shown as it was made."""
-    stays = kind == "drift" or item.outcome is Outcome.LEFT_ALONE or item.action is Action.REMOVE
-    return kind == "sync" or (stays and origin in (Origin.DRIFT, Origin.CONFLICT))
+def shows_edit(item: EnvironmentPlan, origin: Origin, report: Report) -> bool:
+    """Say whether to show a live edit as it was made. Other diffs run from live to declared."""
+    if origin not in (Origin.DRIFT, Origin.CONFLICT):
+        return False
+    stays = report.rules.reports_edits or item.outcome is Outcome.LEFT_ALONE
+    return stays or item.action is Action.REMOVE
 
 
-def next_steps(report: Report, tally: Counter[str], both: bool) -> Iterator[str]:
-    """`both` names the workflow and the command, for a page that is read away from its run."""
-    kind, hosted = report.kind, report.kind == "review" or bool(report.run_url)
+def next_steps(report: Report, tally: Counter[str], both_ways: bool) -> Iterator[str]:
+    """Say what to do next. `both_ways` names the workflow and the command alike."""
+    voice = VOICES[report.kind]
+    on_github = voice.on_github or bool(report.run_url)
 
     def run(job: str, option: str = "") -> str:
         words = "envbot", job, report.arguments.get(job), option and f"--{option}"
         command = f"`{' '.join(filter(None, words))}`"
         workflow = f"the manual workflow's `{job}`" + (option and f" with `{option}`")
-        return (
-            f"run {workflow} (or {command})" if both else f"run {workflow if hosted else command}"
-        )
+        if both_ways:
+            return f"run {workflow} (or {command})"
+        return f"run {workflow if on_github else command}"
 
     if report.notice:
         return
     if has_errors(report.problems):
-        unknown = " This check is incomplete." if kind == "drift" else ""
-        yield f"Fix the errors, then {'push' if kind == 'review' else 'run this'} again.{unknown}"
+        yield voice.after_errors
     elif tally["blocked"]:
         yield "Clear what is blocked, as its note says."
     elif tally["failed"] or tally["not run"]:
         yield "Run the apply again; it carries on where this one stopped."
-    elif kind in ("review", "plan") and any(tally[label] for label in _PLANNED):
-        yield "Merge to apply this." if kind == "review" else f"To apply this, {run('apply')}."
-    elif kind == "sync" and report.files:
-        yield (
-            "Merge this to keep the live edits." if hosted else "Review the files and commit them."
-        )
-    if kind in ("sync", "validate"):
+    elif report.rules.foretells and any(tally[label] for label in PLANNED):
+        yield voice.how_to_apply or f"To apply this, {run('apply')}."
+    elif voice.lists_changed_files and report.files and on_github:
+        yield "Merge this to keep the live edits."
+    elif voice.lists_changed_files and report.files:
+        yield "Review the files and commit them."
+    if voice.lists_changed_files:
         return
-    staying = (item for item in report.items if item.action is not Action.REMOVE)
-    edited = {_label(i, kind) for i in staying if i.edited_outside or _hand_made(i)}
+    edited = {state_of(item, report.rules).label for item in report.items if _can_sync(item)}
     if edited & {"drifted", "held", "will be held", "left alone"}:
         yield f"To keep the live edits, {run('sync')}."
         yield f"To discard them, {run('apply', 'overwrite')}."
@@ -188,5 +185,8 @@ def next_steps(report: Report, tally: Counter[str], both: bool) -> Iterator[str]
         yield f"To remove what is orphaned, {run('apply', 'prune')}."
 
 
-def _hand_made(item: EnvironmentPlan) -> bool:
-    return item.action is Action.ADOPT and bool(item.changes)
+def _can_sync(item: EnvironmentPlan) -> bool:
+    """Say whether it holds something made by hand that sync could write into its entry."""
+    if item.action is Action.ADOPT:
+        return bool(item.changes)
+    return item.action is not Action.REMOVE and item.edited_outside

@@ -2,7 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from envbot.core.gate import Consent, fingerprints_shown, hold_unconfirmed, judge, limit_removals
+from envbot.core.consent import Consent, fingerprints_shown
+from envbot.core.gate import Limits, decide, decide_step
+from envbot.core.plan import Plan, Step
+from envbot.core.problems import Problem
+from envbot.report.notes import note_text
 from tests.core.builders import applied, by_hand, entry, plan
 
 OLD, NEW = entry(description="old"), entry(description="new")
@@ -22,6 +26,11 @@ CASES = {
     "prune": ([], applied(OLD), []),
     "prune of an edit": ([], applied(OLD, description=""), []),
 }
+
+
+def decided(items, consent=MERGE, most=3, only=(), **more):
+    whole = Plan(tuple(map(Step, items)), **more)
+    return decide(whole, consent, Limits(only, most)).items
 
 
 def item_for(case):
@@ -50,15 +59,15 @@ def item_for(case):
 )
 def test_a_merge(case, unseen, seen):
     item = item_for(case)
-    assert judge(item, MERGE).outcome == unseen
-    assert judge(item, replace(MERGE, seen=fingerprints_shown([item]))).outcome == seen
-    assert judge(item, replace(MERGE, overwrite=True)).outcome is None
+    assert decide_step(item, MERGE).outcome == unseen
+    assert decide_step(item, replace(MERGE, seen=fingerprints_shown([item]))).outcome == seen
+    assert decide_step(item, replace(MERGE, overwrite=True)).outcome is None
 
 
 def test_a_manual_apply_reverts_drift_once_it_is_confirmed():
     item = item_for("only drift")
-    assert judge(item, Consent()).outcome == "held"
-    assert judge(item, Consent(seen=fingerprints_shown([item]))).outcome is None
+    assert decide_step(item, Consent()).outcome == "held"
+    assert decide_step(item, Consent(seen=fingerprints_shown([item]))).outcome is None
 
 
 def test_having_seen_one_state_unlocks_no_other():
@@ -66,27 +75,37 @@ def test_having_seen_one_state_unlocks_no_other():
     consent = replace(MERGE, seen=fingerprints_shown([item]))
     edited_again = replace(item.live, spec=replace(item.live.spec, description="y"))
     for live in (edited_again, replace(item.live, id="env_other")):
-        assert judge(replace(item, live=live), consent).outcome == "held"
+        assert decide_step(replace(item, live=live), consent).outcome == "held"
 
 
 def test_too_many_removals_are_all_held():
     base = [entry(f"env-{n}") for n in range(4)]
     items = plan([], [applied(each) for each in base], base)
-    assert [item.outcome for item in limit_removals(items, 4)] == [None] * 4
-    held = limit_removals(items, 3)
+    assert [item.outcome for item in decided(items, most=4)] == [None] * 4
+    held = decided(items, most=3)
     assert [item.outcome for item in held] == ["held"] * 4
-    assert "`max_removals`" in held[0].note
+    assert "`max_removals`" in note_text(held[0])
 
 
 def test_deleting_config_that_was_set_by_hand_needs_a_witness():
     live = replace(applied(OLD), unmanaged={("env",): {"A": "b"}})
     (deleted,), (archived,) = (plan([], [live], [OLD], on_remove=x) for x in ("delete", "archive"))
-    assert "`config.env`" in deleted.note
-    assert (judge(deleted, MERGE).outcome, judge(archived, MERGE).outcome) == ("held", None)
+    assert "`config.env`" in note_text(deleted)
+    assert (decide_step(deleted, MERGE).outcome, decide_step(archived, MERGE).outcome) == (
+        "held",
+        None,
+    )
 
 
 def test_a_prompt_confirms_no_write_that_came_up_while_it_waited():
     live = applied(OLD)
     shown = plan([NEW], [live], prune=True)
     now = plan([NEW], [live, applied(entry("a-colleagues"))], prune=True)
-    assert [item.outcome for item in hold_unconfirmed(now, shown)] == [None, "held"]
+    assert [item.outcome for item in decided(now, Consent(confirmed=shown))] == [None, "held"]
+
+
+def test_an_error_in_the_plan_stops_every_write_and_an_unread_account_does_not():
+    items, error = plan([NEW], []), (Problem("any", "Wrong."),)
+    (stopped,) = decided(items, Consent(overwrite=True), problems=error)
+    assert (stopped.permit, stopped.outcome) == (None, "not_run")
+    assert decided(items, account_problems=error)[0].permit

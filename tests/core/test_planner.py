@@ -4,6 +4,7 @@ import pytest
 
 from envbot.core.model import STAMP_TAG
 from envbot.core.pairing import pair, takeovers
+from envbot.report.notes import note_text
 from tests.core.builders import actions, applied, by_hand, entry, plan, tagged
 
 
@@ -58,7 +59,7 @@ def test_each_metadata_key_has_its_own_origin():
 def test_what_the_name_matches(live, action, said):
     (item,) = plan([entry()], live)
     assert item.action == action
-    assert said in item.note
+    assert said in note_text(item)
     assert action != "blocked" or item.live is None
 
 
@@ -87,7 +88,7 @@ def test_a_rename_is_found_by_the_stamp_alone():
 def test_changing_key_and_name_is_a_create_and_a_remove_with_advice():
     items = plan([entry("new")], [applied(entry())], [entry()])
     assert actions(items) == [("create", "new"), ("remove", "build")]
-    assert "Set `name`" in items[1].note
+    assert "Set `name`" in note_text(items[1])
 
 
 def test_replacing_one_single_file_by_another_is_no_rename():
@@ -104,7 +105,7 @@ def test_another_file_that_still_declares_it_keeps_it():
     other = entry(file="other/agents.yaml")
     (item,) = plan([entry()], [applied(other)], elsewhere=[other])
     assert item.action == "blocked"
-    assert "other/agents.yaml" in item.note
+    assert "other/agents.yaml" in note_text(item)
 
 
 def test_an_entry_may_move_out_of_a_file_that_stays():
@@ -131,7 +132,7 @@ def test_a_missing_stamp_is_refreshed():
 def test_what_a_provider_cannot_change_in_place_is_blocked():
     (item,) = plan([entry("build", "new-name")], [applied(entry())], provider="ark")
     assert item.action == "blocked"
-    assert "`name`" in item.note
+    assert "`name`" in note_text(item)
 
 
 def test_a_change_of_type_may_not_drop_unmanaged_config():
@@ -161,7 +162,7 @@ def test_nothing_is_removed_that_an_entry_refers_to():
     for other in (replace(by_id, file="b.yaml"), entry(file="b.yaml")):
         (item,) = plan([], [live], [entry()], elsewhere=[other])
         assert item.action == "none"
-        assert "b.yaml" in item.note
+        assert "b.yaml" in note_text(item)
 
 
 def test_an_external_environment_must_exist_and_is_never_managed():
@@ -179,7 +180,7 @@ def test_dropping_the_environment_id_alone_is_an_error():
 def test_without_an_archive_the_environment_is_kept():
     (item,) = plan([], [applied(entry())], [entry()], provider="ark")
     assert item.disposal == "keep"
-    assert "no archive" in item.note
+    assert "no archive" in note_text(item)
 
 
 def test_another_deploy_branchs_project_is_neither_renamed_nor_orphaned():
@@ -193,7 +194,7 @@ def test_a_name_that_passes_from_one_key_to_another_is_blocked():
     base = [entry("current", "x"), entry("next", "y")]
     items = plan([entry("current", "x-old"), entry("next", "x")], list(map(applied, base)), base)
     assert actions(items[:2]) == [("blocked", "x-old"), ("blocked", "x")]
-    assert "two steps" in items[0].note
+    assert "two steps" in note_text(items[0])
 
 
 @pytest.mark.parametrize(

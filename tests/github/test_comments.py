@@ -99,14 +99,14 @@ def test_only_what_was_shown_before_the_merge_counts_as_reviewed(hub, api, numbe
     post("Report")
     merged_at = merged_pull(api, hub.merge(number), "main", patient=False).merged_at
     comment = find_comment(api, number, "key")
-    assert reviewed(comment, merged_at) == SEEN
-    assert reviewed(comment, comment.updated_at) == SEEN
-    assert reviewed(comment, comment.updated_at - timedelta(seconds=1)) == frozenset()
-    assert reviewed(None, merged_at) == frozenset()
+    assert reviewed(comment, merged_at).shown == SEEN
+    assert reviewed(comment, comment.updated_at).shown == SEEN
+    assert reviewed(comment, comment.updated_at - timedelta(seconds=1)).shown == frozenset()
+    assert reviewed(None, merged_at).shown == frozenset()
     post("Held", replace(NOTE, phase="incomplete"))
-    assert reviewed(find_comment(api, number, "key"), merged_at) == SEEN
+    assert reviewed(find_comment(api, number, "key"), merged_at).shown == SEEN
     post("A review that finished late")
-    assert reviewed(find_comment(api, number, "key"), merged_at) == frozenset()
+    assert reviewed(find_comment(api, number, "key"), merged_at).shown == frozenset()
 
 
 @pytest.mark.parametrize("fault", [Fault.LOSE_REPLY, Fault.RESET, BAD_GATEWAY])

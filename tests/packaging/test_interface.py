@@ -71,14 +71,15 @@ def test_an_input_has_a_flag_exactly_when_it_says_so():
         for option in action.option_strings
     }
     assert {each.name for each in INPUTS if flag(each.name) in options} == {
-        each.name for each in INPUTS if each.flag
+        each.name for each in INPUTS if each.commands
     }
 
 
 def test_the_manual_lists_every_input_with_its_default_flag_and_choices():
     rows = table("Inputs")
     assert [row[:3] for row in rows] == [
-        [each.name, DEFAULTS[each.name], flag(each.name) if each.flag else ""] for each in INPUTS
+        [each.name, DEFAULTS[each.name], flag(each.name) if each.commands else ""]
+        for each in INPUTS
     ]
     for each, (*_, meaning) in zip(INPUTS, rows, strict=True):
         assert meaning.startswith(each.help)

@@ -4,14 +4,24 @@ from dataclasses import replace
 
 from envbot.core import diff
 from envbot.core.model import Entry, Live, Spec
-from envbot.core.plan import Action, EnvironmentPlan, Omission, Outcome, Report
+from envbot.core.plan import Action, EnvironmentPlan, Note, Omission, Outcome, Risk
 from envbot.core.problems import Problem
+from envbot.core.report import Report
 from envbot.core.stamp import tags_for
 from envbot.core.traits import Traits
 
 TRAITS = {"qoder": Traits(name="qoder", title="Qoder", managers=(), script_bytes=65_536)}
 RUN = {"commit": "3f9c2ab41d07", "run_url": "https://github.com/example/shop/actions/runs/42"}
 TOKEN = "gh" + "p_" + "a1B2" * 9
+
+
+def noted(text):
+    return (Note("error", {"text": text}),)
+
+
+def address_changed(address):
+    details = {"file": "agents.yaml", "provider": "qoder", "address": address}
+    return Risk("address-changed", details=details)
 
 
 def entry(spec):
@@ -87,13 +97,15 @@ PROBLEMS = (
 )
 DOWN = (Problem("provider-error", "Qoder answered 503.", "Try again later."),)
 BLOCKED = EnvironmentPlan(
-    Action.BLOCKED, "qoder", "shared", note="It belongs to the project `billing`."
+    Action.BLOCKED, "qoder", "shared", notes=noted("It belongs to the project `billing`.")
 )
 ORPHAN = EnvironmentPlan(
-    Action.ORPHAN, "qoder", "spike", note="`agents.yaml` no longer declares it."
+    Action.ORPHAN, "qoder", "spike", notes=noted("`agents.yaml` no longer declares it.")
 )
 UNSEEN = "It holds a live edit that no review showed and no prompt confirmed."
-HELD = update(BUILD, live=HOTFIX, head={"description": "CI"}, outcome=Outcome.HELD, note=UNSEEN)
+HELD = update(
+    BUILD, live=HOTFIX, head={"description": "CI"}, outcome=Outcome.HELD, notes=noted(UNSEEN)
+)
 STORAGE = Live("env_4", Spec("data"), unmanaged={("storage",): {"bucket": "private-bucket"}})
 
 SCENES = {
@@ -116,12 +128,12 @@ SCENES = {
     "review-removals": review(
         remove(Spec("a"), "delete", live=HOTFIX),
         remove(Spec("b"), "keep"),
-        remove(Spec("c"), outcome=Outcome.HELD, note="`max_removals` is 2. Raise it."),
+        remove(Spec("c"), outcome=Outcome.HELD, notes=noted("`max_removals` is 2. Raise it.")),
     ),
     "review-blocked": review(
         BLOCKED,
         EnvironmentPlan(
-            Action.SKIPPED, "qoder", "relay", note="It lives behind another Qoder API."
+            Action.SKIPPED, "qoder", "relay", notes=noted("It lives behind another Qoder API.")
         ),
         EnvironmentPlan(
             Action.EXTERNAL, "qoder", "private", live=Live("env_external", Spec("private"))
@@ -131,7 +143,7 @@ SCENES = {
     "review-errors": review(problems=PROBLEMS),
     "review-fork": review(
         update(BUILD, head={"network": "unrestricted", "allowed_hosts": ()}),
-        risks=("The address of `qoder` changes to `https://gateway.example.com`.",),
+        risks=(address_changed("https://gateway.example.com"),),
         not_compared="A pull request from a fork gets no credentials.",
     ),
     "review-invisible": review(
@@ -154,7 +166,7 @@ SCENES = {
         "apply",
         items=(
             HELD,
-            create(DOCS, outcome=Outcome.FAILED, note="Qoder answered 500."),
+            create(DOCS, outcome=Outcome.FAILED, notes=noted("Qoder answered 500.")),
             remove(Spec("old-ci"), outcome=Outcome.NOT_RUN),
         ),
         **RUN,

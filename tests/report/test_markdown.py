@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from envbot.core.model import Spec
-from envbot.core.plan import Outcome, Report
+from envbot.core.plan import Outcome
+from envbot.core.report import Report
 from envbot.core.secrets import Masker
 from envbot.report import markdown
 from tests.report.picture import to_html

@@ -13,13 +13,14 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from envbot.core.model import Spec
-from envbot.core.plan import Omission, Report
+from envbot.core.plan import Omission
 from envbot.core.problems import Problem
+from envbot.core.report import Report
 from envbot.core.secrets import Masker
 from envbot.report import json as json_report
 from envbot.report import markdown, text
 from tests.report.picture import to_html
-from tests.report.scenes import SCENES, TOKEN, TRAITS, update
+from tests.report.scenes import SCENES, TOKEN, TRAITS, address_changed, noted, update
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "schemas/report.schema.json").read_text("utf-8"))
 HOSTILE = [
@@ -43,8 +44,8 @@ def everywhere(value):
     return Report(
         "review",
         problems=(Problem("bad", value, value, file=value, line=1),),
-        items=(update(applied, head=fields, note=value),),
-        risks=(value,),
+        items=(update(applied, head=fields, notes=noted(value)),),
+        risks=(address_changed(value),),
         omissions=(Omission("qoder", value, value, value, value),),
         not_compared=value,
         notice=value,

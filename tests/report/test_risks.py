@@ -1,8 +1,9 @@
 import pytest
 
 from envbot.core.model import Spec
-from envbot.core.plan import Outcome, Report
-from envbot.core.risks import risks
+from envbot.core.plan import Outcome
+from envbot.core.report import Report
+from envbot.report.risks import risk_sentences
 from tests.report.scenes import HOTFIX, remove, review, update
 
 LIMITED = Spec("a", network="limited", allowed_hosts=("x.example.com",))
@@ -23,7 +24,7 @@ OPEN = {"network": "unrestricted", "allowed_hosts": ()}
     ],
 )
 def test_a_risk_is_named(item, expected):
-    assert risks(review(item)) == [expected]
+    assert risk_sentences(review(item)) == [expected]
 
 
 @pytest.mark.parametrize(
@@ -35,13 +36,13 @@ def test_a_risk_is_named(item, expected):
     ],
 )
 def test_narrowing_and_what_is_left_alone_are_no_risk(item):
-    assert risks(review(item)) == []
+    assert risk_sentences(review(item)) == []
 
 
 def test_the_drift_check_looks_the_other_way():
     report = Report("drift", items=(update(LIMITED, live=OPEN),))
-    assert risks(report) == ["A live edit opens the network of `a` to every host."]
+    assert risk_sentences(report) == ["A live edit opens the network of `a` to every host."]
 
 
 def test_an_apply_lists_only_what_it_did():
-    assert risks(Report("apply", items=(remove(LIMITED, outcome=Outcome.HELD),))) == []
+    assert risk_sentences(Report("apply", items=(remove(LIMITED, outcome=Outcome.HELD),))) == []

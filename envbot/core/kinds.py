@@ -1,0 +1,27 @@
+"""This table says how each kind of job treats the environments in its report."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["validate", "review", "plan", "apply", "drift", "sync"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class KindRules:
+    """Code reads these rules and does not compare a kind's name."""
+
+    compares: bool = True  # it looks at live state
+    writes: bool = False  # its outcomes have happened, and one that is not a success fails it
+    foretells: bool = False  # it shows what a later apply would do
+    reports_edits: bool = False  # its subject is what was done to live state, outside envbot
+    counts_every_difference: bool = False  # even a block is drift to it, and not a failure
+
+
+KINDS: dict[Kind, KindRules] = {
+    "validate": KindRules(compares=False),
+    "review": KindRules(foretells=True),
+    "plan": KindRules(foretells=True),
+    "apply": KindRules(writes=True),
+    "drift": KindRules(reports_edits=True, counts_every_difference=True),
+    "sync": KindRules(reports_edits=True),
+}

@@ -1,0 +1,72 @@
+"""A report holds everything that one run has to say, before it is put into words."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from envbot.core.kinds import KINDS, Kind, KindRules
+from envbot.core.plan import CHANGING, Action, EnvironmentPlan, Omission, Outcome, Plan, Risk
+from envbot.core.problems import Problem, has_errors
+
+
+@dataclass(frozen=True)
+class Report:
+    """For `sync`, the items are what was written into the files, and an ADOPT is an import."""
+
+    kind: Kind
+    problems: tuple[Problem, ...] = ()
+    items: tuple[EnvironmentPlan, ...] = ()
+    files: tuple[str, ...] = ()  # the declarations read; for `sync`, those changed
+    risks: tuple[Risk, ...] = ()  # beyond those that the items show
+    omissions: tuple[Omission, ...] = ()
+    not_compared: str = ""  # why the items compare the base with the head, not with live state
+    notice: str = ""  # replaces the verdict of a run that did nothing, such as a superseded one
+    commit: str = ""
+    run_url: str = ""
+    # By command: the arguments that give it this run's scope, for the hint of the next step.
+    arguments: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def rules(self) -> KindRules:
+        return KINDS[self.kind]
+
+    @property
+    def failed(self) -> bool:
+        """Say whether the exit status is 1. A hold that is only foretold is no failure."""
+        if has_errors(self.problems):
+            return True
+        if self.rules.writes and any(item.unfinished for item in self.items):
+            return True
+        blocked = any(item.action is Action.BLOCKED for item in self.items)
+        return blocked and not self.rules.counts_every_difference
+
+    @property
+    def has_changes(self) -> bool:
+        """Say whether an environment is, or would be, created, updated, adopted or removed."""
+        return any(
+            item.action in CHANGING and item.outcome is not Outcome.LEFT_ALONE
+            for item in self.items
+        )
+
+    @property
+    def has_drift(self) -> bool:
+        if self.rules.counts_every_difference:
+            return any(item.differs for item in self.items)
+        return bool(self.omissions) or any(item.edited_outside for item in self.items)
+
+    @property
+    def has_news(self) -> bool:
+        """Say whether the report is worth a comment."""
+        warned = any(problem.severity == "warning" for problem in self.problems)
+        return bool(self.risks) or self.failed or warned or any(map(_is_news, self.items))
+
+
+def report_of(plan: Plan[Any], kind: Kind) -> Report:
+    problems = plan.problems + plan.account_problems
+    return Report(kind, problems, plan.items, plan.files, plan.risks)
+
+
+def _is_news(item: EnvironmentPlan) -> bool:
+    if item.action is Action.NONE:
+        return bool(item.notes)
+    return item.action not in (Action.EXTERNAL, Action.SKIPPED)

@@ -1,0 +1,59 @@
+"""This module words the risks of a report. Names stand in backticks."""
+
+from envbot.core.model import ALLOW_MCP_SERVERS, ALLOW_PACKAGE_MANAGERS
+from envbot.core.plan import EnvironmentPlan, Outcome, Risk
+from envbot.core.report import Report
+from envbot.core.risks import find_risks
+from envbot.report.wording import VOICES, join_with_and, title
+
+_REMOVALS = {
+    "archive": "archives {}",
+    "delete": "deletes {} for good",
+    "keep": "stops managing {}, which stays live",
+}
+_OPENED_BY_FLAG = {ALLOW_PACKAGE_MANAGERS: "package registries", ALLOW_MCP_SERVERS: "MCP servers"}
+
+
+def risk_sentences(report: Report) -> list[str]:
+    several_providers = len({item.provider for item in report.items}) > 1
+    sentences = []
+    for risk in find_risks(report):
+        if risk.item is None:
+            sentences.append(_about_file(risk))
+            continue
+        actor = VOICES[report.kind].risk_actor
+        if risk.item.outcome is Outcome.HELD and not report.rules.reports_edits:
+            actor = "Once its hold is lifted, applying"
+        name = title(risk.item, several_providers)
+        sentences.append(f"{actor} {_deed(risk, risk.item, name)}.")
+    return sentences
+
+
+def _about_file(risk: Risk) -> str:
+    file, provider = risk.details["file"], risk.details["provider"]
+    if risk.code == "provider-dropped":
+        return f"`{file}` drops `{provider}`: its environments there stay, unmanaged."
+    address = risk.details["address"]
+    target = f"`{address}`" if address else "the default"
+    return f"`{file}` changes the address of `{provider}` to {target}."
+
+
+def _deed(risk: Risk, item: EnvironmentPlan, name: str) -> str:
+    """Return the rest of a sentence that starts with who does it."""
+    match risk.code:
+        case "removal":
+            edited = " (it has live edits)" if item.edited_outside else ""
+            return _REMOVALS[item.disposal or "archive"].format(name) + edited
+        case "adoption" if item.changes:
+            return f"adopts {name} and overwrites settings that were made by hand"
+        case "adoption":
+            return f"adopts {name}, which is self-hosted"
+        case "live-edit-reverted":
+            return f"reverts a live edit to {name}"
+        case "network-opened":
+            return f"opens the network of {name} to every host"
+    hosts = risk.details["hosts"]
+    reach = [_OPENED_BY_FLAG[flag] for flag in risk.details["flags"]]
+    reach += [f"every host matching `{host}`" for host in hosts if "*" in host]
+    reach += [f"`{host}`" for host in hosts if "*" not in host]
+    return f"lets {name} reach {join_with_and(reach)}"
