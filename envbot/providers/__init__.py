@@ -1,4 +1,4 @@
-"""The providers that envbot knows. Importing this loads no HTTP library; `client` does."""
+"""This package speaks to the providers. Importing it loads no HTTP library; `client` does."""
 
 from collections.abc import Mapping
 
@@ -18,6 +18,8 @@ SINGLE_FILE_PROVIDER = Claude.traits.name
 
 
 def first_with_credential(env: Mapping[str, str]) -> str:
-    """For a command with no declaration to go by: the first whose credential is set."""
-    found = (n for n, each in PROVIDERS.items() if any(map(env.get, each.credential_variables)))
-    return next(found, DEFAULT_PROVIDER)
+    """Return the first provider whose credential is set, for a command with no declaration."""
+    for name, provider in PROVIDERS.items():
+        if any(env.get(variable) for variable in provider.credential_variables):
+            return name
+    return DEFAULT_PROVIDER

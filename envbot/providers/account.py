@@ -1,4 +1,4 @@
-"""From a provider block and the process's variables to an address and a credential."""
+"""This module finds an account's address and credential in a provider block and the variables."""
 
 import ipaddress
 import re
@@ -10,11 +10,15 @@ from envbot.core.problems import EnvbotError, Problem
 from envbot.providers import PROVIDERS, Provider
 
 _REFERENCE = re.compile(r"\$\{([^{}]+)\}")
+_VISIBLE_ASCII = re.compile(r"[!-~]+")
 
 
 @dataclass(frozen=True)
 class Account:
-    """Equal accounts hold the same environments. Only the provider's name is safe to print."""
+    """An account is where environments live, and equal accounts hold the same ones.
+
+    Only the provider's name and the credential's variable are safe to print.
+    """
 
     provider: str
     address: str = field(repr=False)
@@ -35,6 +39,8 @@ class Account:
 
 
 def expand(text: str, env: Mapping[str, str]) -> str:
+    """Return the text with each `${NAME}` filled in. Raise if one is unset or empty."""
+
     def value(reference: re.Match[str]) -> str:
         if found := env.get(reference[1], "").strip():
             return found
@@ -50,12 +56,13 @@ def expand(text: str, env: Mapping[str, str]) -> str:
 
 
 def resolve(provider: str, settings: Mapping[str, str], env: Mapping[str, str]) -> Account:
-    """`settings` is the provider's block as written. Only the keys needed are expanded."""
+    """Return the account that a provider block opens. Only the keys needed are expanded."""
     api = PROVIDERS[provider]
     variable, credential = _credential(api, settings, env)
     secrets = [credential]
 
     def setting(key: str) -> str:
+        """Return a key's expanded value, and keep its variables' values as secrets."""
         text = str(settings.get(key) or "")
         value = expand(text, env).strip()
         secrets.extend(env[name].strip() for name in _REFERENCE.findall(text))
@@ -68,23 +75,23 @@ def resolve(provider: str, settings: Mapping[str, str], env: Mapping[str, str]) 
     else:
         address = api.default_address(setting)
     headers = api.headers(credential, setting)
-    for name, value in headers.items():
-        if not (value.isascii() and value.isprintable()):
-            raise EnvbotError(
-                Problem(
-                    "bad-setting",
-                    f"A value under `providers.{provider}` cannot be sent as the `{name}` header.",
-                    "Use printable ASCII on one line.",
-                )
-            )
-    unique = tuple(dict.fromkeys(secrets))
-    return Account(provider, address.rstrip("/"), credential, headers, unique, variable)
+    _check_headers(headers, provider)
+    return Account(
+        provider=provider,
+        address=address.rstrip("/"),
+        credential=credential,
+        headers=headers,
+        secrets=tuple(dict.fromkeys(secrets)),
+        credential_variable=variable,
+    )
 
 
 def written_address(provider: str, settings: Mapping[str, str]) -> str:
-    """The address in the provider's block, unexpanded; "" if it gives none."""
+    """Return the address in a provider block as written, or an empty string if it has none."""
     key = PROVIDERS[provider].address_key
-    return str(settings.get(key) or "") if key else ""
+    if key is None:
+        return ""
+    return str(settings.get(key) or "")
 
 
 def review_may_use(
@@ -93,7 +100,7 @@ def review_may_use(
     base_settings: Iterable[Mapping[str, str]],
     env: Mapping[str, str],
 ) -> bool:
-    """Whether the address is one that the author of a pull request cannot have chosen."""
+    """Return whether the address is one that the author of a pull request cannot have chosen."""
     api = PROVIDERS[provider]
     address = written_address(provider, settings)
     if not address or env.get(api.address_variable, "").strip():
@@ -111,7 +118,7 @@ def review_may_use(
 def _credential(
     api: Provider, settings: Mapping[str, str], env: Mapping[str, str]
 ) -> tuple[str, str]:
-    """The variable that holds the credential, and its value."""
+    """Return the name of the variable that holds the credential, and its value."""
     names = api.credential_variables
     if written := settings.get("api_key"):
         reference = _REFERENCE.fullmatch(str(written).strip())
@@ -126,7 +133,7 @@ def _credential(
         names = (reference[1],)
     for name in names:
         value = env.get(name, "").strip()
-        if re.fullmatch(r"[!-~]+", value):
+        if _VISIBLE_ASCII.fullmatch(value):
             return name, value
         if value:
             raise EnvbotError(
@@ -145,6 +152,18 @@ def _credential(
     )
 
 
+def _check_headers(headers: Mapping[str, str], provider: str) -> None:
+    for name, value in headers.items():
+        if not (value.isascii() and value.isprintable()):
+            raise EnvbotError(
+                Problem(
+                    "bad-setting",
+                    f"A value under `providers.{provider}` cannot be sent as the `{name}` header.",
+                    "Use printable ASCII on one line.",
+                )
+            )
+
+
 def _check_address(address: str, source: str) -> None:
     if not _is_usable(address):
         raise EnvbotError(
@@ -158,7 +177,8 @@ def _check_address(address: str, source: str) -> None:
 
 
 def _is_usable(address: str) -> bool:
-    if not re.fullmatch(r"[!-~]+", address) or re.search(r"[?#\\]", address):
+    """Return whether a credential sent to this address goes safely to the host that it shows."""
+    if not _VISIBLE_ASCII.fullmatch(address) or re.search(r"[?#\\]", address):
         return False
     try:
         url = urlsplit(address)

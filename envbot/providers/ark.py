@@ -1,4 +1,4 @@
-"""Volcengine Ark. An update keeps the parts of `config` that it omits; empty values clear."""
+"""This module describes the API of Volcengine Ark."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,6 +9,8 @@ from envbot.providers.base import Body, Provider
 
 
 class Ark(Provider):
+    """An update on Ark keeps the parts of `config` that it omits, and an empty value clears."""
+
     traits = Traits(
         name="ark",
         title="Ark",
@@ -38,10 +40,10 @@ class Ark(Provider):
             del body["config"]
         return body
 
-    def replacement(self, live: Spec, spec: Spec) -> Body:
+    def update_config(self, live: Spec, spec: Spec) -> Body:
         return {"packages": {}, "setup_script": ""} | self.config(spec)
 
-    def carried(self, live: Live) -> Mapping[tuple[str, ...], Any]:
+    def unmanaged_to_send(self, live: Live) -> Mapping[tuple[str, ...], Any]:
         # `env` and `tos` stay when omitted, so their values need not travel back.
         return {path: value for path, value in live.unmanaged.items() if len(path) > 1}
 

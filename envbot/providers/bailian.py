@@ -1,4 +1,4 @@
-"""Alibaba Cloud Bailian. An update replaces `packages` and `metadata` whole."""
+"""This module describes the API of Alibaba Cloud Bailian."""
 
 import re
 from collections.abc import Mapping
@@ -13,6 +13,8 @@ _LABEL = r"[A-Za-z0-9][A-Za-z0-9_-]{0,62}"
 
 
 class Bailian(Provider):
+    """An update on Bailian replaces `packages` and `metadata` whole."""
+
     traits = Traits(
         name="bailian",
         title="Bailian",
@@ -41,10 +43,11 @@ class Bailian(Provider):
         return self.address.format(workspace_id=workspace)
 
     def update_body(self, live: Live, spec: Spec, tags: Mapping[str, str]) -> Body:
-        return super().update_body(live, replace(spec, scope=None), tags)  # only a create takes it
+        # Only a create takes a scope.
+        return super().update_body(live, replace(spec, scope=None), tags)
 
-    def replacement(self, live: Spec, spec: Spec) -> Body:
-        return self.config(spec) | {"packages": self.every_list(spec)}
+    def update_config(self, live: Spec, spec: Spec) -> Body:
+        return self.config(spec) | {"packages": self.all_package_lists(spec)}
 
     def metadata(self, live: Live, changes: Mapping[str, str | None]) -> Body:
         whole = {**live.spec.metadata, **live.tags, **changes}

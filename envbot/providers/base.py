@@ -1,4 +1,4 @@
-"""What the providers' APIs share. Each provider overrides where it differs; none does I/O."""
+"""This module holds what the providers' APIs share."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -12,6 +12,8 @@ Setting = Callable[[str], str]
 
 
 class Provider:
+    """A provider builds its API's requests, and sends none. Each overrides where it differs."""
+
     traits: Traits
     credential_variables: tuple[str, ...]
     address_variable: str
@@ -28,15 +30,19 @@ class Provider:
         return f"Check the provider's address, in the file or in `{self.address_variable}`."
 
     def default_address(self, setting: Setting) -> str:
+        """Return the address to use when neither a variable nor the file gives one."""
         return self.address
 
     def headers(self, credential: str, setting: Setting) -> dict[str, str]:
+        """Return the headers of every request."""
         return {"authorization": f"Bearer {credential}"}
 
     def write_headers(self, body: Body, idempotency_key: str | None) -> dict[str, str]:
+        """Return the further headers of a create or an update."""
         return {}
 
     def create_body(self, spec: Spec, tags: Mapping[str, str]) -> Body:
+        """Return the body of a create, without the fields that are empty."""
         body = {
             "name": spec.name,
             "description": spec.description,
@@ -47,23 +53,30 @@ class Provider:
         return {key: value for key, value in body.items() if value}
 
     def update_body(self, live: Live, spec: Spec, tags: Mapping[str, str]) -> Body:
-        gone = dict.fromkeys(key for key in live.spec.metadata if key not in spec.metadata)
-        body = {
+        """Return the body of an update that turns `live` into `spec`, with these tags."""
+        removed = {key: None for key in live.spec.metadata if key not in spec.metadata}
+        config = self.update_config(live.spec, spec)
+        _add_unmanaged(config, self.unmanaged_to_send(live))
+        body: Body = {
             "name": spec.name,
             "description": spec.description,
-            "config": _carrying(self.replacement(live.spec, spec), self.carried(live)),
-            "metadata": self.metadata(live, {**gone, **spec.metadata, **tags}),
+            "config": config,
+            "metadata": self.metadata(live, {**removed, **spec.metadata, **tags}),
         }
-        return body | {"scope": spec.scope} if spec.scope else body
+        if spec.scope:
+            body["scope"] = spec.scope
+        return body
 
     def retag_body(self, live: Live, tags: Mapping[str, str | None]) -> Body:
+        """Return the body of an update that changes only these tags."""
         return {"metadata": self.metadata(live, tags)}
 
     def archive_body(self) -> Body | None:
+        """Return the body of a request to archive, or None to send none."""
         return None
 
     def config(self, spec: Spec) -> Body:
-        """The config of a new environment. Networking is always stated: defaults differ."""
+        """Return the config of a new environment. It states networking, since defaults differ."""
         config: Body = {"type": spec.type}
         if spec.type != "self_hosted":
             config["networking"] = _networking(spec)
@@ -73,28 +86,28 @@ class Provider:
             config["setup_script"] = spec.setup_script
         return config
 
-    def replacement(self, live: Spec, spec: Spec) -> Body:
-        """The config that turns `live` into `spec` under this provider's update rules."""
+    def update_config(self, live: Spec, spec: Spec) -> Body:
+        """Return the config that turns `live` into `spec` under this provider's update rules."""
         return self.config(spec)
 
-    def carried(self, live: Live) -> Mapping[tuple[str, ...], Any]:
-        """The unmanaged config that an update has to send back."""
+    def unmanaged_to_send(self, live: Live) -> Mapping[tuple[str, ...], Any]:
+        """Return the unmanaged config that an update has to send back."""
         return live.unmanaged
 
     def metadata(self, live: Live, changes: Mapping[str, str | None]) -> Body:
-        """The `metadata` of an update that makes `changes`, where None removes a key."""
+        """Return the `metadata` of an update that makes `changes`, where None removes a key."""
         return {key: self.tombstone if value is None else value for key, value in changes.items()}
 
     def stages(self, live: Spec, wanted: Spec) -> list[Spec]:
-        """The states to write, in order, to get from `live` to `wanted`."""
+        """Return the states to write, in order, to get from `live` to `wanted`."""
         return [wanted]
 
     def in_use(self, status: int, code: str) -> bool:
-        """Whether a delete was refused because sessions use the environment."""
+        """Return whether a delete was refused because sessions use the environment."""
         return status == 409
 
-    def every_list(self, spec: Spec) -> Body:
-        """Packages with the empty lists spelled out, for APIs that may keep an omitted one."""
+    def all_package_lists(self, spec: Spec) -> Body:
+        """Return the packages with the empty lists, for APIs that may keep an omitted one."""
         return {name: list(spec.packages.get(name, ())) for name in self.traits.managers}
 
 
@@ -109,11 +122,10 @@ def _networking(spec: Spec) -> Body:
     }
 
 
-def _carrying(config: Body, unmanaged: Mapping[tuple[str, ...], Any]) -> Body:
-    """Even where the new type has no place for it: a refusal is better than a silent loss."""
+def _add_unmanaged(config: Body, unmanaged: Mapping[tuple[str, ...], Any]) -> None:
+    """Add unmanaged config even where a new type has no place for it: a refusal beats a loss."""
     for (*parents, key), value in unmanaged.items():
         section = config
         for parent in parents:
             section = section.setdefault(parent, {})
         section[key] = value
-    return config

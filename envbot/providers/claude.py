@@ -1,4 +1,4 @@
-"""Claude Managed Agents. An update merges, so whatever is cleared has to be spelled out."""
+"""This module describes the API of Claude Managed Agents."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,6 +12,8 @@ BETA = "managed-agents-2026-04-01"
 
 
 class Claude(Provider):
+    """An update on Claude merges, so whatever is cleared has to be spelled out."""
+
     traits = Traits(
         name="claude",
         title="Claude",
@@ -42,12 +44,14 @@ class Claude(Provider):
         }
 
     def update_body(self, live: Live, spec: Spec, tags: Mapping[str, str]) -> Body:
-        return super().update_body(live, spec, tags) | {"description": spec.description or None}
+        body = super().update_body(live, spec, tags)
+        body["description"] = spec.description or None  # null clears it, and "" would be stored
+        return body
 
-    def replacement(self, live: Spec, spec: Spec) -> Body:
+    def update_config(self, live: Spec, spec: Spec) -> Body:
         config = self.config(spec)
         if spec.type != "self_hosted" and (live.packages or spec.packages):
-            config["packages"] = self.every_list(spec)
+            config["packages"] = self.all_package_lists(spec)
         return config
 
     def stages(self, live: Spec, wanted: Spec) -> list[Spec]:

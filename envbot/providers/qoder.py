@@ -1,4 +1,4 @@
-"""Qoder Cloud Agents. An update replaces `config` whole and patches `metadata`."""
+"""This module describes the API of Qoder Cloud Agents."""
 
 from envbot.core.traits import Traits
 from envbot.providers.base import Body, Provider
@@ -7,6 +7,8 @@ STORAGE_BETA = "oss-bucket-2026-09-23"
 
 
 class Qoder(Provider):
+    """An update on Qoder replaces `config` whole and patches `metadata`."""
+
     traits = Traits(
         name="qoder",
         title="Qoder",
@@ -31,7 +33,9 @@ class Qoder(Provider):
         return {}  # as Qoder's SDK sends
 
     def write_headers(self, body: Body, idempotency_key: str | None) -> dict[str, str]:
-        headers = {"idempotency-key": idempotency_key} if idempotency_key else {}
+        headers = {}
+        if idempotency_key:
+            headers["idempotency-key"] = idempotency_key
         if "storage" in body.get("config", {}):
             headers["x-qoder-beta"] = STORAGE_BETA
         return headers

@@ -1,4 +1,4 @@
-"""Ark's stand-in. Replies leave out whatever is not set, and there is no archive."""
+"""This module stands in for Ark."""
 
 from collections.abc import Mapping
 
@@ -35,6 +35,8 @@ _FIELDS = {
 
 
 class ArkStandIn(ProviderStandIn):
+    """Its replies leave out whatever is not set, and it cannot archive."""
+
     name = "ark"
     credential_variable = "ARK_API_KEY"
     address_variable = "ARK_BASE_URL"
@@ -55,28 +57,26 @@ class ArkStandIn(ProviderStandIn):
 
     def updated(self, old: Json, body: Json) -> Json:
         require(body.get("name", old["name"]) == old["name"], "name: fixed.", 409, "Conflict")
-        sent = _given(body.get("config", {}))
+        sent = rules.without_nulls(body.get("config", {}))
         if old["config"]["type"] == "self_hosted":
             require(not sent, "config: cannot be edited for self_hosted.")
         metadata = rules.patched(old, body, deletes=("",))
-        new = old | _given(body) | {"config": old["config"] | sent, "metadata": metadata}
-        return {key: value for key, value in new.items() if value}
+        new = (
+            old | rules.without_nulls(body) | {"config": old["config"] | sent, "metadata": metadata}
+        )
+        return rules.without_empties(new)
 
     def check(self, environment: Json, request: Request) -> None:
         config = environment["config"]
         if "config" in request.body and config["type"] == "self_hosted":
-            require(not any(config[key] for key in config.keys() - {"type"}), "config: type only.")
+            require(rules.without_empties(config).keys() == {"type"}, "config: type only.")
         elif config["type"] == "cloud":
             require(config.get("networking"), "config.networking: required for cloud.")
 
     def filled(self, config: Json) -> Json:
-        packages = {name: each for name, each in (config.get("packages") or {}).items() if each}
+        packages = rules.without_empties(config.get("packages") or {})
         config = {"networking": {"type": "unrestricted"}} | config | {"packages": packages}
-        return {key: value for key, value in config.items() if value}
+        return rules.without_empties(config)
 
     def page_body(self, data: list[Json], next_page: str | None) -> Json:
-        return _given({"data": data, "next_page": next_page})
-
-
-def _given(values: Json) -> Json:
-    return {key: value for key, value in values.items() if value is not None}
+        return rules.without_nulls({"data": data, "next_page": next_page})

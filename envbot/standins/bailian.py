@@ -1,5 +1,4 @@
-"""Bailian's stand-in. An empty `packages` or `metadata` object changes nothing: neither is
-documented to clear."""
+"""This module stands in for Bailian."""
 
 from collections.abc import Mapping
 
@@ -22,6 +21,8 @@ _FIELDS = {
 
 
 class BailianStandIn(ProviderStandIn):
+    """An empty `packages` or `metadata` changes nothing here: neither is documented to clear."""
+
     name = "bailian"
     credential_variable = "DASHSCOPE_API_KEY"
     address_variable = "BAILIAN_BASE_URL"
@@ -40,7 +41,7 @@ class BailianStandIn(ProviderStandIn):
         return {"type": "error", "error": error, "request_id": "req_stand_in"}
 
     def updated(self, old: Json, body: Json) -> Json:
-        sent = {key: value for key, value in body.get("config", {}).items() if value}
+        sent = rules.without_empties(body.get("config", {}))
         metadata = body.get("metadata") or old["metadata"]
         return old | body | {"config": old["config"] | sent, "metadata": metadata}
 

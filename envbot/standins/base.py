@@ -1,4 +1,4 @@
-"""What the providers' stand-ins share: routes, storage, paging, and a console for tests.
+"""This module holds what the providers' stand-ins share: routes, storage, paging and a console.
 
 They are written from the providers' documentation, apart from `envbot.providers`, so that a
 mistake there is refused here.
@@ -14,11 +14,13 @@ from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
-from envbot.standins.rules import Json, Refusal, check_shape, merged, require
+from envbot.standins.rules import Json, Refusal, check_shape, merged, require, without_nulls
 from envbot.standins.server import Request, Response, StandIn
 
 
 class ProviderStandIn(StandIn):
+    """This serves one account's environments, and lets its owner change them by hand."""
+
     name: str
     credential_variable: str
     address_variable: str
@@ -38,7 +40,7 @@ class ProviderStandIn(StandIn):
         self.environments: dict[str, Json] = {}
         self.in_use: set[str] = set()
         self.list_lag = 0  # so many listings leave out an environment after it is created
-        self._made = 0
+        self._created = 0
         self._listings = 0
         self._last_listing_without: dict[str, int] = {}  # by the environment's id
 
@@ -48,34 +50,38 @@ class ProviderStandIn(StandIn):
 
     @property
     def variables(self) -> dict[str, str]:
+        """Return the variables that point envbot at this stand-in."""
         return {self.credential_variable: self.token, self.address_variable: self.url}
 
     @property
     def writes(self) -> list[Request]:
+        """Return the requests so far that were not reads."""
         return [request for request in self.requests if request.method != "GET"]
 
     def active(self) -> list[Json]:
+        """Return the environments that are not archived."""
         with self.lock:
             return [each for each in self.environments.values() if not each.get("archived_at")]
 
     def named(self, name: str) -> Json:
+        """Return the one active environment of this name."""
         found = [each for each in self.active() if each["name"] == name]
         if len(found) != 1:
             raise LookupError(f"{len(found)} active environments are named {name!r}")
         return found[0]
 
     def add(self, name: str, **fields: Any) -> Json:
-        """Makes one by hand. Nothing is checked, so it can hold what no request may."""
+        """Create an environment by hand. It is not checked, so it can hold what no request may."""
         with self.lock:
-            self._made += 1
-            identity = {"id": f"{self.id_prefix}{self._made:08}", "type": "environment"}
+            self._created += 1
+            identity = {"id": f"{self.id_prefix}{self._created:08}", "type": "environment"}
             new = {**identity, "name": name, **self.blank, "created_at": _now(), **fields}
             if self.list_lag:
                 self._last_listing_without[new["id"]] = self._listings + self.list_lag
             return self._store(copy.deepcopy(new))
 
     def edit(self, name: str, changes: Json) -> Json:
-        """Edits one by hand: a deep merge, in which None deletes a key."""
+        """Edit an environment by hand, with a deep merge in which None deletes a key."""
         with self.lock:
             return self._store(merged(self.named(name), changes))
 
@@ -97,34 +103,37 @@ class ProviderStandIn(StandIn):
             return self.add(new_name, **fields)
 
     def reset(self) -> None:
-        """Back to a new stand-in, at the same address."""
+        """Make the stand-in as new, at the same address."""
         with self.lock:
-            kept = {key: value for key, value in vars(self).items() if key in ("_server", "lock")}
-            fresh = vars(type(self)()) | kept
-            for switch in vars(self).keys() - fresh.keys():
+            fresh = vars(type(self)())
+            del fresh["lock"]
+            # A switch that was set on this instance goes, so that the class's value shows again.
+            for switch in vars(self).keys() - fresh.keys() - {"_server", "lock"}:
                 delattr(self, switch)
             vars(self).update(fresh)
 
     @abstractmethod
-    def error_body(self, refusal: Refusal) -> Json: ...
+    def error_body(self, refusal: Refusal) -> Json:
+        """Return a refusal in the shape of this provider's errors."""
 
     @abstractmethod
     def updated(self, old: Json, body: Json) -> Json:
-        """The environment after an update, before reply defaults are filled in."""
+        """Return the environment after an update, before a reply's defaults are filled in."""
 
     @abstractmethod
     def filled(self, config: Json) -> Json:
-        """The config as replies show it."""
+        """Return the config as replies show it."""
 
     def check(self, environment: Json, request: Request) -> None:
-        """Refuses what is wrong with the result of a create or an update."""
+        """Refuse what this provider finds wrong with the result of a create or an update."""
 
     def authenticate(self, request: Request) -> None:
+        """Refuse a request that lacks the credential or another header that all need."""
         valid = request.headers.get("authorization") == f"Bearer {self.token}"
         require(valid, "The credential is not valid.", 401)
 
     def cursor(self, query: Mapping[str, str]) -> str | None:
-        """The id after which the page starts."""
+        """Return the id after which the page starts, or None for the first page."""
         if "page" not in query:
             return None
         try:
@@ -154,46 +163,55 @@ class ProviderStandIn(StandIn):
         if request.body is not None:
             is_json = request.headers.get("content-type", "").startswith("application/json")
             require(is_json, "The content type is not JSON.")
-        match request.method, *request.path.removeprefix(root).split("/")[1:]:
+        path_parts = request.path.removeprefix(root).split("/")[1:]
+        match request.method, *path_parts:
             case ["GET"]:
                 return self._list(request.query)
             case ["POST"]:
-                check_shape(request.body, self.create_shape)
-                fields = {key: value for key, value in request.body.items() if value is not None}
-                self._admit(fields, request)
-                return self.add(**fields)
+                return self._create(request)
             case "GET", id:
                 return self._find(id)
             case "POST", id:
-                old = self._find(id)
-                require(not old.get("archived_at"), "It is archived.", code="environment_archived")
-                check_shape(request.body, self._update_shape_for(old))
-                new = self.updated(copy.deepcopy(old), copy.deepcopy(request.body))
-                self._admit(new, request)
-                return self._store(new)
+                return self._update(self._find(id), request)
             case "POST", id, "archive" if self.archives:
                 old = self._find(id)
                 return self._store(old | {"archived_at": old.get("archived_at") or _now()})
             case "DELETE", id:
-                id = self._find(id)["id"]
-                if id in self.in_use:
-                    raise self.in_use_refusal()
-                del self.environments[id]
-                return self.deleted_body(id)
+                return self._delete(self._find(id)["id"])
         raise Refusal(404, "No such route.")
 
+    def _create(self, request: Request) -> Json:
+        check_shape(request.body, self.create_shape)
+        fields = without_nulls(request.body)
+        self._check_result(fields, request)
+        return self.add(**fields)
+
+    def _update(self, old: Json, request: Request) -> Json:
+        require(not old.get("archived_at"), "It is archived.", code="environment_archived")
+        check_shape(request.body, self._update_shape_for(old))
+        new = self.updated(copy.deepcopy(old), copy.deepcopy(request.body))
+        self._check_result(new, request)
+        return self._store(new)
+
+    def _delete(self, id: str) -> Json:
+        if id in self.in_use:
+            raise self.in_use_refusal()
+        del self.environments[id]
+        return self.deleted_body(id)
+
     def _update_shape_for(self, old: Json) -> Json:
-        """A config field that was set by hand is one that the service has learned since."""
+        """Return an update's shape. A config field set by hand is taken as one that is known."""
         known = self.update_shape["properties"]["config"]["properties"]
         learned: Json = {key: {} for key in old["config"] if key not in known}
-        addition = {"properties": {"config": {"properties": learned}}}
-        return merged(self.update_shape, addition) if learned else self.update_shape
+        if not learned:
+            return self.update_shape
+        return merged(self.update_shape, {"properties": {"config": {"properties": learned}}})
 
     def _find(self, quoted_id: str) -> Json:
         require(unquote(quoted_id) in self.environments, "No such environment.", 404)
         return self.environments[unquote(quoted_id)]
 
-    def _admit(self, new: Json, request: Request) -> None:
+    def _check_result(self, new: Json, request: Request) -> None:
         require(len(new.get("metadata") or {}) <= 16, "metadata: more than 16 keys.")
         self.check(new, request)
         old = self.environments.get(new.get("id", ""), {})
@@ -202,6 +220,7 @@ class ProviderStandIn(StandIn):
             require(not taken, "An environment of that name already exists.", 409)
 
     def _store(self, environment: Json) -> Json:
+        """Keep an environment as replies show it, and return it."""
         config = self.filled({"type": "cloud", **(environment.get("config") or {})})
         stored = copy.deepcopy(dict(self.blank)) | environment
         stored |= {"config": config, "updated_at": _now()}
@@ -209,6 +228,7 @@ class ProviderStandIn(StandIn):
         return stored
 
     def _list(self, query: Mapping[str, str]) -> Json:
+        """Return one page of environments, newest first."""
         limit = query.get("limit", "20")
         require(limit.isdecimal() and 1 <= int(limit) <= self.max_limit, "limit: out of range.")
         ids = sorted(self.environments)  # ids count up, so the newest is last
@@ -219,9 +239,10 @@ class ProviderStandIn(StandIn):
             ids = ids[: bisect_left(ids, after)]
         shown = self._listed(reversed(ids), query.get("include_archived") == "true")
         data = list(islice(shown, int(limit)))
-        more = next(shown, None) is not None
-        token = base64.b16encode(data[-1]["id"].encode()).decode() if more else None
-        return self.page_body(data, token)
+        next_page = None
+        if next(shown, None) is not None:
+            next_page = base64.b16encode(data[-1]["id"].encode()).decode()
+        return self.page_body(data, next_page)
 
     def _listed(self, ids: Iterable[str], include_archived: bool) -> Iterator[Json]:
         """Yield those of the environments that the current listing shows."""

@@ -1,8 +1,4 @@
-"""Claude's stand-in.
-
-Where the documentation is silent it takes the reading that is harder on a client: an omitted
-package list is kept, six empty lists still need the flag, a type is fixed, and a name is unique.
-"""
+"""This module stands in for Claude."""
 
 import copy
 from collections.abc import Mapping
@@ -26,6 +22,12 @@ _FIELDS = {
 
 
 class ClaudeStandIn(ProviderStandIn):
+    """Where the documentation is silent, this takes the reading that is harder on a client.
+
+    An omitted package list is kept, six empty lists still need the flag, a type is fixed, and a
+    name is unique.
+    """
+
     name = "claude"
     credential_variable = "ANTHROPIC_API_KEY"
     address_variable = "ANTHROPIC_BASE_URL"
@@ -77,7 +79,9 @@ class ClaudeStandIn(ProviderStandIn):
         if config["type"] == "self_hosted":
             return {"type": "self_hosted"}
         network = config.get("networking", {})
-        limited = network.get("type") == "limited"
-        network = copy.deepcopy(rules.NO_LIMITS) | network if limited else {"type": "unrestricted"}
+        if network.get("type") == "limited":
+            network = copy.deepcopy(rules.NO_LIMITS) | network
+        else:
+            network = {"type": "unrestricted"}
         packages = rules.all_packages(config.get("packages"))
         return config | {"networking": network, "packages": packages}

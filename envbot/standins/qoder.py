@@ -1,4 +1,4 @@
-"""Qoder's stand-in. It does not honour `Idempotency-Key`, which no client may rely on."""
+"""This module stands in for Qoder."""
 
 import copy
 from collections.abc import Mapping
@@ -23,6 +23,8 @@ _FIELDS = {
 
 
 class QoderStandIn(ProviderStandIn):
+    """It does not honour `Idempotency-Key`, which no client may rely on."""
+
     name = "qoder"
     credential_variable = "QODER_PAT"
     address_variable = "QODER_MANAGED_BASE_URL"
@@ -68,6 +70,9 @@ class QoderStandIn(ProviderStandIn):
         return super().cursor(query)
 
     def page_body(self, data: list[Json], next_page: str | None) -> Json:
-        first, last = (data[0]["id"], data[-1]["id"]) if data else (None, None)
-        body = {"data": data, "has_more": bool(next_page), "first_id": first, "last_id": last}
-        return body if self.old_gateway else body | {"next_page": next_page}
+        body: Json = {"data": data, "has_more": bool(next_page), "first_id": None, "last_id": None}
+        if data:
+            body["first_id"], body["last_id"] = data[0]["id"], data[-1]["id"]
+        if not self.old_gateway:
+            body["next_page"] = next_page
+        return body

@@ -1,4 +1,4 @@
-"""The pieces from which each provider's stand-in states what it accepts."""
+"""With these pieces each provider's stand-in states what it accepts. A shape is a JSON Schema."""
 
 import copy
 from collections.abc import Iterable, Mapping
@@ -19,6 +19,8 @@ _ERROR_TYPES = {
 
 
 class Refusal(Exception):
+    """A stand-in refuses a request, and answers with this status and message."""
+
     def __init__(self, status: int, message: str, code: str = "") -> None:
         super().__init__(message)
         self.status, self.message, self.code = status, message, code
@@ -26,20 +28,23 @@ class Refusal(Exception):
 
 
 def require(condition: object, message: str, status: int = 400, code: str = "") -> None:
+    """Refuse the request unless the condition holds."""
     if not condition:
         raise Refusal(status, message, code)
 
 
 def check_shape(body: Any, shape: Json) -> None:
+    """Refuse a body that does not have the shape, naming the first place where it differs."""
     for error in Draft202012Validator(shape).iter_errors(body):
         # The library's other messages quote the value, which may be a whole script.
         names_a_key = error.validator in ("additionalProperties", "required")
         reason = error.message if names_a_key else f"not accepted ({error.validator})"
-        raise Refusal(400, f"{'.'.join(map(str, error.path)) or 'body'}: {reason}.")
+        place = ".".join(map(str, error.path)) or "body"
+        raise Refusal(400, f"{place}: {reason}.")
 
 
 def fields(*required: str, **properties: Json) -> Json:
-    """An object that has no other keys."""
+    """Return the shape of an object that has no other keys."""
     return {
         "type": "object",
         "properties": properties,
@@ -49,7 +54,11 @@ def fields(*required: str, **properties: Json) -> Json:
 
 
 def text(longest: int | None = None, **rules: Any) -> Json:
-    return {"type": "string", **rules} | ({"maxLength": longest} if longest else {})
+    """Return the shape of a string."""
+    shape = {"type": "string", **rules}
+    if longest:
+        shape["maxLength"] = longest
+    return shape
 
 
 def one_of(*values: str) -> Json:
@@ -61,32 +70,42 @@ def nullable(shape: Json) -> Json:
 
 
 def lists(managers: Iterable[str], **entry_rules: Any) -> dict[str, Json]:
+    """Return the shape of each manager's list of packages."""
     return {name: {"type": "array", "items": text(**entry_rules)} for name in managers}
 
 
 def networking(**host_rules: Any) -> Json:
-    """Limits are accepted under `limited` only."""
-    return fields(
+    """Return the shape of `networking`, which takes limits under `limited` only."""
+    shape = fields(
         "type",
         type=one_of("unrestricted", "limited"),
         allowed_hosts={"type": "array", "items": text(**host_rules)},
         allow_mcp_servers={"type": "boolean"},
         allow_package_managers={"type": "boolean"},
-    ) | {"if": {"properties": {"type": {"const": "unrestricted"}}}, "then": {"maxProperties": 1}}
+    )
+    shape["if"] = {"properties": {"type": {"const": "unrestricted"}}}
+    shape["then"] = {"maxProperties": 1}
+    return shape
 
 
 def metadata(value: Json) -> Json:
+    """Return the shape of `metadata` whose values have this shape."""
     return {"type": "object", "propertyNames": text(64, minLength=1), "additionalProperties": value}
 
 
 def patched(old: Json, body: Json, deletes: tuple[str | None, ...]) -> Json:
-    """The metadata after an update that merges, and in which `deletes` remove a key."""
-    changes = body.get("metadata") or {}
-    gone = {key for key, value in changes.items() if value in deletes}
-    return {k: v for k, v in ((old.get("metadata") or {}) | changes).items() if k not in gone}
+    """Return the metadata after an update that merges, in which `deletes` remove a key."""
+    result = dict(old.get("metadata") or {})
+    for key, value in (body.get("metadata") or {}).items():
+        if value in deletes:
+            result.pop(key, None)
+        else:
+            result[key] = value
+    return result
 
 
 def merged(old: Mapping[str, Any], changes: Mapping[str, Any]) -> Json:
+    """Return a deep copy of `old` with the changes merged in, where None deletes a key."""
     new = copy.deepcopy(dict(old))
     for key, value in changes.items():
         if value is None:
@@ -99,4 +118,13 @@ def merged(old: Mapping[str, Any], changes: Mapping[str, Any]) -> Json:
 
 
 def all_packages(packages: Json | None) -> Json:
+    """Return the packages as a reply shows them, with a list for every manager."""
     return {"type": "packages", **{name: [] for name in EVERY_MANAGER}, **(packages or {})}
+
+
+def without_nulls(values: Json) -> Json:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def without_empties(values: Json) -> Json:
+    return {key: value for key, value in values.items() if value}

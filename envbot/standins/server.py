@@ -1,4 +1,4 @@
-"""The HTTP server under every stand-in: JSON on a loopback port, with faults on demand."""
+"""This HTTP server runs every stand-in. It speaks JSON on loopback, with faults on demand."""
 
 import json
 import socket
@@ -19,6 +19,8 @@ _DRIP_INTERVAL = 0.02  # seconds between two bytes
 
 @dataclass(frozen=True)
 class Request:
+    """This is a request as a stand-in received it."""
+
     method: str
     path: str  # as sent: still percent-encoded, without the query
     query: dict[str, str]
@@ -28,6 +30,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Response:
+    """This is a reply for a stand-in to send."""
+
     status: int
     body: Any  # sent as JSON; bytes go as they are, and None is an empty body
     headers: Mapping[str, str] = field(default_factory=dict)
@@ -35,6 +39,8 @@ class Response:
 
 
 class Fault(Enum):
+    """An interceptor returns one of these to make the connection misbehave."""
+
     RESET = auto()  # drop the connection; nothing is done
     LOSE_REPLY = auto()  # do it, then drop the connection
     DRIP_HEADERS = auto()  # do it, then send the last header a byte at a time
@@ -42,7 +48,7 @@ class Fault(Enum):
 
 
 class StandIn(ABC):
-    """Serves from `__enter__` to `__exit__`."""
+    """A stand-in serves from `__enter__` to `__exit__`, and records every request."""
 
     def __init__(self) -> None:
         self.requests: list[Request] = []
@@ -53,7 +59,7 @@ class StandIn(ABC):
 
     @abstractmethod
     def handle(self, request: Request) -> Response:
-        """Runs under `lock`."""
+        """Return the service's reply to a request. The caller holds `lock`."""
 
     @property
     def origin(self) -> str:
@@ -69,7 +75,7 @@ class StandIn(ABC):
         self._server.server_close()
 
     def answer(self, request: Request) -> Response | None:
-        """The reply with its body encoded, or None to drop the connection."""
+        """Return the reply with its body encoded, or None to drop the connection."""
         self.requests.append(request)
         if self.latency:
             time.sleep(self.latency)
@@ -78,15 +84,24 @@ class StandIn(ABC):
             return None
         with self.lock:  # a body may share objects with the stored state, so encode it here too
             response = verdict if isinstance(verdict, Response) else self.handle(request)
-            body = b"" if response.body is None else response.body
-            data = body if isinstance(body, bytes) else json.dumps(body).encode()
+            data = _encode(response.body)
         if verdict is Fault.LOSE_REPLY:
             return None
         fault = verdict if isinstance(verdict, Fault) else None
         return Response(response.status, data, response.headers, fault)
 
 
+def _encode(body: Any) -> bytes:
+    if body is None:
+        return b""
+    if isinstance(body, bytes):
+        return body
+    return json.dumps(body).encode()
+
+
 class _Server(socketserver.ThreadingTCPServer):
+    """This listens on a free port, and cuts its open connections when it closes."""
+
     daemon_threads = True
     request_queue_size = 128
 
@@ -103,6 +118,8 @@ class _Server(socketserver.ThreadingTCPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """This carries one connection's requests to the stand-in, and its replies back."""
+
     server: _Server
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -131,7 +148,10 @@ class _Handler(BaseHTTPRequestHandler):
         response = self.server.stand_in.answer(request)
         if response is None:
             self.close_connection = True
-            return
+        else:
+            self._send(response)
+
+    def _send(self, response: Response) -> None:
         self.send_response(response.status)
         given = {name.lower(): value for name, value in response.headers.items()}
         defaults = {"content-type": "application/json", "content-length": str(len(response.body))}
