@@ -1,9 +1,8 @@
-"""`envbot init`: a starter declaration and the four workflows. It overwrites nothing."""
+"""`envbot init` writes a starter declaration and the four workflows. It overwrites nothing."""
 
 import os
 import re
 from collections.abc import Iterable
-from itertools import takewhile
 from pathlib import Path, PurePosixPath
 
 from envbot.cli import starter
@@ -16,68 +15,62 @@ from envbot.source.tree import Folder
 
 PLACEHOLDER = "OWNER/envbot@v1"
 _ACTION = re.compile(r"(?P<repository>[\w.-]+/[\w.-]+)(?P<folder>/[\w./-]+)?@(?P<ref>[\w./-]+)")
-_GLOB = re.compile(r"[*?\[]")
+_WILDCARD = re.compile(r"[*?\[]")
+_VARIABLE = re.compile(r"\$\{(\w+)\}", re.ASCII)
 
 
 def init(root: Path, *, path: str, provider: str | None, action: str, branch: str | None) -> str:
-    """Writes what is missing under `root`, and returns what to tell the user."""
-    target = _inside(root, path)
+    """Write what is missing under `root`, and return what to tell the user."""
+    target = _relative_to_root(root, path)
     schema = _schema_address(action)
-    deploy_branch = _plain(branch or default_branch(root))
-    declaration, watched = _locate(root, target)
-    account = PROVIDERS[provider or DEFAULT_PROVIDER]
-    context = LoadOptions(TRAITS, root.name or "repository", None, provider, SINGLE_FILE_PROVIDER)
-    existing = load(Folder(root), [str(target)], context).readable
-    secrets = _secrets(existing) or list(starter.variables(account).values())
+    deploy_branch = branch or default_branch(root)
+    _check_fits_in_workflow(deploy_branch)
+    starter_provider = PROVIDERS[provider or DEFAULT_PROVIDER]
 
-    inputs = {"path": str(target)}
-    if branch:
-        inputs["branch"] = branch
-    # Other paths may hold single-environment files, which name no provider themselves.
-    if target.name != "agents.yaml" and provider not in (None, SINGLE_FILE_PROVIDER):
-        inputs["provider"] = account.traits.name
+    options = LoadOptions(TRAITS, root.name or "repository", None, provider, SINGLE_FILE_PROVIDER)
+    existing = load(Folder(root), [str(target)], options).readable
+    secrets = _needed_variables(existing) or list(starter.variables(starter_provider).values())
     workflows = starter.workflows(
-        secrets, action=action, branch=deploy_branch, watched=watched, inputs=inputs
+        secrets,
+        action=action,
+        branch=deploy_branch,
+        path_filter=_path_filter(target),
+        inputs=_workflow_inputs(target, provider, branch),
     )
-    texts = {f".github/workflows/{name}": text for name, text in workflows.items()}
-    outdated = [name for name, text in texts.items() if _differs(root / name, text)]
-    if declaration:
-        name = _environment_name(root, declaration)
-        texts = {declaration: starter.declaration(account, name=name, schema=schema), **texts}
+    differing = [name for name, text in workflows.items() if _exists_and_differs(root / name, text)]
 
-    lines = [*(_write(root, name, text) for name, text in texts.items()), ""]
-    if declaration and not existing:
-        lines.append(f"The starter is for {account.traits.title}; `--provider` chooses another.")
-    if outdated:
+    lines = []
+    starter_path = _starter_path(root, target)
+    if starter_path:
+        environment = _environment_name(root, starter_path)
+        declaration = starter.declaration(starter_provider, name=environment, schema=schema)
+        lines.append(_write_if_missing(root, starter_path, declaration))
+    for name, text in workflows.items():
+        lines.append(_write_if_missing(root, name, text))
+
+    lines.append("")
+    if starter_path and not existing:
+        title = starter_provider.traits.title
+        lines.append(f"The starter is for {title}; `--provider` chooses another.")
+    if differing:
         lines.append(
             f"The workflows that were kept are unchanged. Check that each has `{target}` in its "
             "`path` and its path filter, and the secrets below in its `env`."
         )
     lines.append(f"Open a pull request with these files, for a merge into `{deploy_branch}`.")
-    if action == PLACEHOLDER and len(outdated) < len(workflows):
+    if action == PLACEHOLDER and len(differing) < len(workflows):
         lines.append("First replace `OWNER` in them with the account that hosts envbot.")
     lines.append("Under Settings > Secrets and variables > Actions, add:")
-    return "\n".join([*lines, *(f"  {name}" for name in secrets)])
+    lines += [f"  {name}" for name in secrets]
+    return "\n".join(lines)
 
 
-def _secrets(documents: Iterable[Document]) -> list[str]:
-    """The variables that declarations which are already there need."""
-    texts: list[str] = []
-    for document in documents:
-        for name, block in document.providers.items():
-            default = f"${{{PROVIDERS[name].credential_variables[0]}}}"
-            texts += {"api_key": default, **block}.values()
-        texts += [entry.external_id or "" for entry in document.entries]
-    return list(dict.fromkeys(re.findall(r"\$\{(\w+)\}", " ".join(texts), re.ASCII)))
-
-
-def _differs(file: Path, text: str) -> bool:
-    return file.is_file() and file.read_bytes() != text.encode()
-
-
-def _inside(root: Path, path: str) -> PurePosixPath:
-    target = Path(os.path.normpath(root.absolute() / _plain(path)))
-    if not target.is_relative_to(root.absolute()):
+def _relative_to_root(root: Path, path: str) -> PurePosixPath:
+    """Return the path as a workflow names it, and refuse one outside the repository."""
+    _check_fits_in_workflow(path)
+    root = root.absolute()
+    target = Path(os.path.normpath(root / path))
+    if not target.is_relative_to(root):
         raise EnvbotError(
             Problem(
                 "bad-setting",
@@ -85,10 +78,11 @@ def _inside(root: Path, path: str) -> PurePosixPath:
                 "Give a path below the repository's root.",
             )
         )
-    return PurePosixPath(target.relative_to(root.absolute()).as_posix())
+    return PurePosixPath(target.relative_to(root).as_posix())
 
 
-def _plain(text: str) -> str:
+def _check_fits_in_workflow(text: str) -> None:
+    """Refuse text that GitHub would evaluate, or that would break the line that holds it."""
     if "${{" in text or not text.isprintable():
         raise EnvbotError(
             Problem(
@@ -97,10 +91,10 @@ def _plain(text: str) -> str:
                 "Choose a name without `${{` and without control characters.",
             )
         )
-    return text
 
 
 def _schema_address(action: str) -> str:
+    """Return the address of the JSON Schema that belongs to this version of the action."""
     found = _ACTION.fullmatch(action)
     if not found:
         raise EnvbotError(
@@ -114,27 +108,77 @@ def _schema_address(action: str) -> str:
     return f"https://raw.githubusercontent.com/{source}/schemas/project.schema.json"
 
 
-def _locate(root: Path, target: PurePosixPath) -> tuple[str | None, str]:
-    """Where a starter declaration belongs, if anywhere, and the workflows' path filter."""
+def _needed_variables(documents: Iterable[Document]) -> list[str]:
+    """Return the variables that these declarations need, each once and in their order."""
+    values: list[str] = []
+    for document in documents:
+        for name, block in document.providers.items():
+            default_variable = PROVIDERS[name].credential_variables[0]
+            settings = {"api_key": "${" + default_variable + "}", **block}
+            values += settings.values()
+        for entry in document.entries:
+            if entry.external_id:
+                values.append(entry.external_id)
+    variables = _VARIABLE.findall(" ".join(values))
+    return list(dict.fromkeys(variables))
+
+
+def _workflow_inputs(
+    target: PurePosixPath, provider: str | None, branch: str | None
+) -> dict[str, str]:
+    """Return the inputs that all four workflows pass to the action."""
+    inputs = {"path": str(target)}
+    if branch:
+        inputs["branch"] = branch
+    # Other paths may hold single-environment files, which name no provider themselves.
+    if provider and provider != SINGLE_FILE_PROVIDER and target.name != "agents.yaml":
+        inputs["provider"] = provider
+    return inputs
+
+
+def _path_filter(target: PurePosixPath) -> str:
+    """Return a pattern for a workflow's `paths` that covers every file of the target."""
+    if _names_one_file(target):
+        return starter.escape_pattern(str(target))
     # A filter's wildcards are not a glob's, so it watches the whole folder above the first one.
-    fixed = list(takewhile(lambda part: not _GLOB.search(part), target.parts))
-    folder = "/".join([*map(starter.literal, fixed), "**"])
-    if len(fixed) < len(target.parts):
-        return None, folder
-    if target.suffix in (".yaml", ".yml"):
-        return str(target), starter.literal(str(target))
-    declared = target.parts and any((root / target).rglob("*.y*ml"))
-    return None if declared else str(target / "agents.yaml"), folder
+    folders = []
+    for part in target.parts:
+        if _WILDCARD.search(part):
+            break
+        folders.append(starter.escape_pattern(part))
+    return "/".join([*folders, "**"])
 
 
-def _environment_name(root: Path, declaration: str) -> str:
-    """Names are shared by a whole account, so this one says where it is from."""
-    place = f"{root.absolute().name[:30]} {PurePosixPath(declaration).parent.name[:20]}"
-    words = re.findall(r"[a-z0-9]+", place.lower())
+def _starter_path(root: Path, target: PurePosixPath) -> str | None:
+    """Return where a starter belongs. A glob gets none, nor does a subfolder that has YAML."""
+    if _names_one_file(target):
+        return str(target)
+    if _WILDCARD.search(str(target)):
+        return None
+    is_subfolder = bool(target.parts)
+    if is_subfolder and any((root / target).rglob("*.y*ml")):
+        return None
+    return str(target / "agents.yaml")
+
+
+def _names_one_file(target: PurePosixPath) -> bool:
+    return target.suffix in (".yaml", ".yml") and not _WILDCARD.search(str(target))
+
+
+def _environment_name(root: Path, starter_path: str) -> str:
+    """Return a name that says where it is from, because a whole account shares the names."""
+    repository = root.absolute().name[:30]
+    folder = PurePosixPath(starter_path).parent.name[:20]
+    words = re.findall(r"[a-z0-9]+", f"{repository} {folder}".lower())
     return "-".join([*words, "build"])
 
 
-def _write(root: Path, name: str, text: str) -> str:
+def _exists_and_differs(file: Path, text: str) -> bool:
+    return file.is_file() and file.read_bytes() != text.encode()
+
+
+def _write_if_missing(root: Path, name: str, text: str) -> str:
+    """Write the file unless it exists, and return the line that tells the user which it was."""
     file = root / name
     if os.path.lexists(file) and not file.is_dir():
         return f"kept   {name} (already there)"

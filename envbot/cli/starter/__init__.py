@@ -1,4 +1,4 @@
-"""The files that `envbot init` writes, made from the templates beside this module."""
+"""This package makes the files that `envbot init` writes, from the templates beside it."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -9,8 +9,10 @@ import yaml
 
 from envbot.providers import Provider
 
-WORKFLOWS = tuple(f"envbot-{job}.yml" for job in ("review", "apply", "nightly", "manual"))
+WORKFLOWS = ("envbot-review.yml", "envbot-apply.yml", "envbot-nightly.yml", "envbot-manual.yml")
 
+_PLACEHOLDER = re.compile(r"%([a-z]+)")
+_UNRESTRICTED = ("type: unrestricted",)
 _LIMITED = ("type: limited", "allowed_hosts: [api.example.com]", "allow_package_managers: true")
 _SCRIPT = (
     "# Runs each time a sandbox is prepared: keep it repeatable and free of secrets.",
@@ -21,55 +23,63 @@ _SCRIPT = (
 
 
 def variables(provider: Provider) -> dict[str, str]:
-    """The variable behind each key of the provider's block: its credential and address parts."""
-    parts = [part for _, part, _, _ in Formatter().parse(provider.address) if part]
-    named = {part: f"{provider.traits.name}_{part}".upper() for part in parts}
-    return {"api_key": provider.credential_variables[0], **named}
+    """Return the variable for each key of the provider's block: its credential and its address."""
+    by_key = {"api_key": provider.credential_variables[0]}
+    for _, key, _, _ in Formatter().parse(provider.address):
+        if key:  # a `{key}` in the address
+            by_key[key] = f"{provider.traits.name}_{key}".upper()
+    return by_key
 
 
 def declaration(provider: Provider, *, name: str, schema: str) -> str:
+    """Return the text of a starter file that uses only what the provider supports."""
     traits = provider.traits
-    return _fill(
-        "agents.yaml",
-        {
-            "schema": [schema],
-            "provider": [traits.name],
-            "settings": [f"{key}: ${{{each}}}" for key, each in variables(provider).items()],
-            "name": [name],
-            "networking": _LIMITED if traits.limited_networking else ["type: unrestricted"],
-            "script": _SCRIPT if traits.script_bytes else [],
-        },
-    )
+    values = {
+        "schema": [schema],
+        "provider": [traits.name],
+        "settings": [f"{key}: ${{{variable}}}" for key, variable in variables(provider).items()],
+        "name": [name],
+        "networking": _LIMITED if traits.limited_networking else _UNRESTRICTED,
+        "script": _SCRIPT if traits.script_bytes else (),
+    }
+    return _fill_template("agents.yaml", values)
 
 
 def workflows(
-    secrets: Sequence[str], *, action: str, branch: str, watched: str, inputs: Mapping[str, str]
+    secrets: Sequence[str], *, action: str, branch: str, path_filter: str, inputs: Mapping[str, str]
 ) -> dict[str, str]:
-    """Each workflow's text by its file name. `watched` is a pattern for the path filter."""
+    """Return each workflow's text by its path in the repository."""
     values = {
-        "action": [_scalar(action)],
-        "branch": [_scalar(literal(branch))],
-        "filter": [_scalar(watched)],
-        "secrets": [f"{each}: ${{{{ secrets.{each} }}}}" for each in secrets],
-        "inputs": [f"{key}: {_scalar(value)}" for key, value in inputs.items()],
+        "action": [_yaml_scalar(action)],
+        "branch": [_yaml_scalar(escape_pattern(branch))],
+        "filter": [_yaml_scalar(path_filter)],
+        "secrets": [name + ": ${{ secrets." + name + " }}" for name in secrets],
+        "inputs": [f"{key}: {_yaml_scalar(value)}" for key, value in inputs.items()],
     }
-    return {name: _fill(name, values) for name in WORKFLOWS}
+    return {f".github/workflows/{name}": _fill_template(name, values) for name in WORKFLOWS}
 
 
-def literal(text: str) -> str:
-    """The pattern that matches only `text` in a workflow's branch or path filter."""
+def escape_pattern(text: str) -> str:
+    """Return the pattern that matches only `text` in a workflow's branch or path filter."""
     return re.sub(r"[*?+!\[\]]", r"\\\g<0>", text)
 
 
-def _scalar(text: str) -> str:
-    return yaml.safe_dump([text], allow_unicode=True, width=2**16).removeprefix("- ").rstrip()
+def _yaml_scalar(text: str) -> str:
+    """Return the text as YAML on one line, quoted if it needs to be."""
+    # PyYAML would end a scalar that stands alone with a `...` line, so it gets a list of one.
+    list_item = yaml.safe_dump([text], allow_unicode=True, width=2**16)
+    return list_item.removeprefix("- ").rstrip()
 
 
-def _fill(template: str, values: Mapping[str, Sequence[str]]) -> str:
-    """Writes a line that holds `%name` once for each value of that name."""
+def _fill_template(template: str, values: Mapping[str, Sequence[str]]) -> str:
+    """Return the template, with each line that holds a `%name` written once for each value."""
     text = files(__name__).joinpath(f"{template}.in").read_text(encoding="utf-8")
-    return re.sub(
-        r"(?m)^(.*)%([a-z]+)(.*\n)",
-        lambda line: "".join(line[1] + value + line[3] for value in values[line[2]]),
-        text,
-    )
+    lines = []
+    for line in text.splitlines(keepends=True):
+        placeholder = _PLACEHOLDER.search(line)
+        if placeholder is None:
+            lines.append(line)
+            continue
+        for value in values[placeholder[1]]:
+            lines.append(line.replace(placeholder[0], value))
+    return "".join(lines)
