@@ -1,15 +1,17 @@
 import json
 import shutil
 import subprocess
+import sys
+import threading
 from textwrap import indent
 
 import pytest
 
-from envbot.declaration.checks import shell
+from envbot.declaration.checks import scripts, shell
 from envbot.declaration.checks.scripts import check_syntax_and_secrets, lint
 from tests.declaration.support import parsed, project
 
-needs_bash = pytest.mark.skipif(shell.syntax_remarks([":"]) is None, reason="needs bash 4")
+needs_bash = pytest.mark.skipif(shell.ask_bash([":"]) is None, reason="needs bash 4")
 needs_shellcheck = pytest.mark.skipif(not shutil.which("shellcheck"), reason="needs ShellCheck")
 TOKEN = "ghp_" + "aB3x" * 9
 NETWORK = "{type: limited, allowed_hosts: ['*.example.com']}"
@@ -47,8 +49,8 @@ def test_syntax_and_secrets_are_found_on_their_line(script, expected):
 
 @needs_bash
 def test_a_broken_script_does_not_disturb_the_next():
-    remarks = shell.syntax_remarks(["echo 'a", "echo a", "cat <<A", "A\n)", "echo \\"])
-    assert [(r.script, r.fatal) for r in remarks] == [(0, True), (2, False), (3, True)]
+    messages = shell.ask_bash(["echo 'a", "echo a", "cat <<A", "A\n)", "echo \\"])
+    assert [(r.script, r.fatal) for r in messages] == [(0, True), (2, False), (3, True)]
 
 
 def test_a_nul_is_a_syntax_error():
@@ -62,18 +64,18 @@ def test_no_script_is_ever_run(tmp_path, monkeypatch):
     monkeypatch.setenv("BASH_ENV", str(tmp_path / "startup"))
     forms = ["%s", "set +n\n%s", "echo $(%s)", "echo `%s`", "cat <(%s)", "cat <<A\n$(%s)\nA"]
     forms += ["a[$(%s)]=1", "trap '%s' EXIT", "%s &", "coproc { %s; }", "f() { %s; }\nf"]
-    assert shell.syntax_remarks([form % mark for form in forms]) == []
-    assert len(shell.syntax_remarks([f")\n{mark}", f"'; {mark}\n"])) == 2
+    assert shell.ask_bash([form % mark for form in forms]) == []
+    assert len(shell.ask_bash([f")\n{mark}", f"'; {mark}\n"])) == 2
     assert not (tmp_path / "ran").exists()
 
 
 @needs_bash
 def test_the_driver_is_silent_and_would_be_harmless_even_if_it_did_run_scripts(tmp_path):
     def drive(driver):
-        scripts = f"printf ran\0> mark\0touch mark\0{shutil.which('touch')} mark\0cd ..\0kill -l\0"
+        texts = f"printf ran\0> mark\0touch mark\0{shutil.which('touch')} mark\0cd ..\0kill -l\0"
         command = [shutil.which("bash"), *shell._PARSE, "-c", driver]
         options = {"cwd": tmp_path, "env": shell._ENVIRONMENT, "capture_output": True}
-        return subprocess.run(command, input=scripts.encode(), **options).stdout.split(b"\0")[:-1]
+        return subprocess.run(command, input=texts.encode(), **options).stdout.split(b"\0")[:-1]
 
     assert drive(shell.DRIVER) == [b""] * 6
     first, *others = drive(shell.DRIVER.replace("set -n", "set -u"))
@@ -152,8 +154,8 @@ def test_a_shared_script_is_reported_once_at_its_anchor():
 
 
 def test_a_warning_keeps_its_subject_until_its_own_line_changes():
-    scripts = ("curl a | sh", "echo\ncurl a | sh", "curl b | sh")
-    [first], [moved], [changed] = (lint(block(script), shellcheck=False) for script in scripts)
+    texts = ("curl a | sh", "echo\ncurl a | sh", "curl b | sh")
+    [first], [moved], [changed] = (lint(block(script), shellcheck=False) for script in texts)
     assert first.subject == moved.subject != changed.subject
 
 
@@ -164,3 +166,118 @@ def test_shellcheck_sees_new_scripts_and_no_configuration(monkeypatch):
     assert (problem.line, problem.severity) == (8, "warning")
     assert "SC2164" in problem.message
     assert lint(block("echo\ncd build"), known={"echo\ncd build\n"}) == []
+
+
+LARGE = "cd build\n" + "echo step\n" * 900
+MANY_VARIABLES = "".join(f"a{n}=$b{n}${{c{n}}}\n" for n in range(34))
+NO_ANALYSIS = "--extended-analysis=false"
+
+
+def write_program(file, text):
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(f"#!/bin/sh\n{text}\n")
+    file.chmod(0o755)
+
+
+@pytest.fixture
+def stand_in(tmp_path, monkeypatch):
+    """Install a stand-in for ShellCheck that finds nothing, and give a reader of its calls."""
+
+    def install(version):
+        calls = tmp_path / "calls"
+        calls.touch()
+        write_program(
+            tmp_path / "shellcheck",
+            f"if [ $1 = --version ]; then echo 'version: {version}'; exit; fi\n"
+            f'echo "$@" >> "{calls}"\n'
+            """echo '{"comments": []}'""",
+        )
+        monkeypatch.setenv("PATH", str(tmp_path))
+        return lambda: [line.split() for line in calls.read_text().splitlines()]
+
+    return install
+
+
+@pytest.mark.parametrize("script", [LARGE, MANY_VARIABLES], ids=["long", "many variables"])
+@pytest.mark.parametrize(
+    ("version", "flagged", "notices"),
+    [
+        ("0.11.0", [True], []),
+        ("0.10.0", [True], []),
+        ("1.0.0", [True], []),
+        ("0.9.0", [], [("script-check-skipped", 7)]),
+        ("0.8.0", [False], []),
+        ("unknown", [], [("script-check-skipped", None)]),
+    ],
+)
+def test_a_large_script_never_gets_the_extended_analysis(
+    stand_in, script, version, flagged, notices
+):
+    calls = stand_in(version)
+    assert places(lint(block(script))) == notices
+    assert [NO_ANALYSIS in call for call in calls()] == flagged
+
+
+@pytest.mark.parametrize("version", ["0.9.0", "0.11.0"])
+def test_a_small_script_keeps_the_extended_analysis_beside_a_large_one(stand_in, version):
+    calls = stand_in(version)
+    shell.ask_shellcheck([LARGE, "cd build"])
+    [call] = [call for call in calls() if "1" in call]
+    assert NO_ANALYSIS not in call
+
+
+@pytest.mark.parametrize(
+    ("length", "count", "sizes"),
+    [(60_000, 3, [1, 1, 1]), (7_000, 5, [1, 2, 2]), (9, 130, [5, 125])],
+)
+def test_one_process_gets_little_text_and_few_scripts(stand_in, length, count, sizes):
+    calls = stand_in("0.11.0")
+    shell.ask_shellcheck(["#" * length] * count)
+    assert sorted(sum(map(str.isdigit, call)) for call in calls()) == sizes
+
+
+@needs_shellcheck
+def test_the_installed_shellcheck_checks_a_large_script_or_says_that_it_did_not():
+    result = shell.ask_shellcheck(["echo", LARGE, "echo\ncd build"])
+    said = {(message.script, message.line, message.text[:6]) for message in result.messages}
+    assert said == {(2, 2, "SC2164")} | (set() if result.too_large else {(1, 1, "SC2164")})
+
+
+@needs_bash
+def test_scripts_in_later_batches_keep_their_index_even_where_no_thread_can_start(monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert [message.script for message in shell.ask_bash([":"] * 130 + ["fi"])] == [130]
+
+
+@pytest.mark.parametrize("path", [".", ":/nowhere", "bin"])
+def test_a_checkout_cannot_supply_bash_or_shellcheck(tmp_path, monkeypatch, path):
+    for name in ("bash", "shellcheck", "bin/bash", "bin/shellcheck"):
+        write_program(tmp_path / name, f": > {tmp_path}/ran")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", path)
+    assert shell.ask_bash([":"]) is None
+    assert shell.ask_shellcheck([":"]).messages == []
+    assert not (tmp_path / "ran").exists()
+
+
+def test_on_windows_the_current_folder_is_not_searched(tmp_path, monkeypatch):
+    for name in ("bash.exe", "tools/bash.exe"):
+        write_program(tmp_path / name, ":")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path / "tools"))
+    with monkeypatch.context() as windows:
+        windows.setattr(sys, "platform", "win32")
+        program = shell.find_program("bash")
+    assert program == str(tmp_path / "tools/bash.exe")
+
+
+def test_a_script_is_searched_for_secrets_once(monkeypatch):
+    searched = []
+    monkeypatch.setattr(scripts, "find_secrets", lambda text: searched.append(text) or [])
+    documents = block("curl https://searched-once.example.org", NETWORK)
+    check_syntax_and_secrets(documents)
+    lint(documents)
+    assert searched == ["curl https://searched-once.example.org\n"]
