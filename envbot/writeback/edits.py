@@ -1,27 +1,43 @@
-"""Writes what was edited outside the repository into the declarations."""
+"""This module writes what was edited outside the repository into the declarations."""
 
+import logging
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial, reduce
 
-from envbot.core.model import METADATA, NAME, Entry, Spec
+from envbot.core.model import NAME, SCRIPT, Entry, Spec
 from envbot.core.packages import stem
 from envbot.core.plan import Action, EnvironmentPlan, Omission, Origin
 from envbot.core.secrets import Masker
 from envbot.declaration.document import LITERAL_KEYS, Document, LoadOptions, section
 from envbot.declaration.load import Declarations
 from envbot.report.notes import note_text
-from envbot.writeback import omissions as why
+from envbot.writeback import omissions
 from envbot.writeback.fields import Data, put, unit_of, with_live
 from envbot.writeback.omissions import Reason
-from envbot.writeback.verify import Synced, apply_what_fits, checked, fields_of
+from envbot.writeback.screen import SecretScreen
+from envbot.writeback.verify import (
+    Fields,
+    Fit,
+    Synced,
+    apply_what_fits,
+    check_file,
+    check_scripts,
+    fields_of,
+    file_of_one_entry,
+    new_file,
+)
 from envbot.yamlfile.edit import EditableFile
+
+log = logging.getLogger(__name__)
+
+_Place = tuple[str, str]  # an entry's file and key
+_Plans = Sequence[EnvironmentPlan | None]  # one entry's, for each of its providers
 
 
 @dataclass(frozen=True)
 class _Edit:
-    """Fields of one entry that are written together or not at all."""
+    """An edit holds the fields of one entry that are written together or not at all."""
 
     unit: str
     paths: tuple[str, ...]
@@ -29,9 +45,8 @@ class _Edit:
     live: Spec
     items: tuple[EnvironmentPlan, ...]  # one for each provider where they were edited
 
-    def left_out(self, reason: Reason, masker: Masker) -> list[Omission]:
-        path = METADATA.rstrip(".") if masker.found(NAME, self.unit) else self.unit
-        return [reason.about(item.provider, item.name, path) for item in self.items]
+
+_Refusals = list[tuple[_Edit, Reason]]
 
 
 def write_edits(
@@ -40,125 +55,240 @@ def write_edits(
     context: LoadOptions,
     masker: Masker,
 ) -> Synced:
-    """`items` are a plan's. Only their drift is written."""
-    omissions = [r.about(i.provider, i.name) for i in items if (r := _whole_omission(i))]
-    planned = {(i.entry.file, i.entry.key, i.provider): i for i in items if i.entry}
-    groups: dict[tuple[str, str], list[EnvironmentPlan | None]] = defaultdict(list)
-    for entry in declarations.entries:
-        groups[entry.file, entry.key].append(planned.get((entry.file, entry.key, entry.provider)))
-    names = {(entry.provider, entry.name) for entry in declarations.entries if entry.managed}
+    """Return the files with the drift of a plan's items in them, and what was left out."""
+    documents = declarations.documents
+    masker = masker.trusting(entry.spec for entry in declarations.entries)
+    screens = {file: SecretScreen(masker, document.raw) for file, document in documents.items()}
 
-    by_file: dict[str, list[_Edit]] = defaultdict(list)
-    for (file, _), group in groups.items():
-        for edit in _edits(group):
-            if reason := _objection(edit, group, masker) or _claim_name(edit, names):
-                omissions += edit.left_out(reason, masker)
-            else:
-                by_file[file].append(edit)
+    edits, refused = _choose_edits(declarations, items, screens)
+    sources = {
+        file: EditableFile(documents[file].raw, stem, LITERAL_KEYS) for file in _by_file(edits)
+    }
+    own_edits = []
+    for edit in edits:
+        if _is_shared(edit, documents[edit.entry.file], sources[edit.entry.file]):
+            refused.append((edit, omissions.SHARED))
+        else:
+            own_edits.append(edit)
+    valid_edits, invalid = _try_each_entry(own_edits, documents, context)
+    refused += invalid
 
     files: dict[str, bytes] = {}
-    written: dict[int, set[str]] = defaultdict(set)
-    for file, edits in by_file.items():
-        raw, accepted, refused = _write(declarations.documents[file], edits, context)
-        if raw is not None:
-            files[file] = raw
-        for edit in accepted:
-            for item in edit.items:
-                written[id(item)].update(edit.paths)
-        omissions += [each for edit, reason in refused for each in edit.left_out(reason, masker)]
-    shown = (
-        replace(item, changes=tuple(c for c in item.changes if c.path in written[id(item)]))
-        for item in items
-        if id(item) in written
-    )
-    return Synced(files, tuple(shown), tuple(omissions))
+    written: list[_Edit] = []
+    for file, its_edits in _by_file(valid_edits).items():
+        fit = _write_file(documents[file], sources[file], its_edits, context)
+        if fit.document:
+            files[file] = fit.document.raw
+        written += fit.accepted
+        refused += fit.refused
+
+    left_out = list(_whole_omissions(items, masker))
+    for edit, reason in refused:
+        path = screens[edit.entry.file].label(edit.unit)
+        log.debug("Sync leaves out %s of %s: %s", path, edit.entry.name, reason.text)
+        left_out += [reason.about(item.provider, item.name, path) for item in edit.items]
+    return Synced(files, _as_written(items, written), tuple(left_out))
 
 
-def _whole_omission(item: EnvironmentPlan) -> Reason | None:
-    if item.action is Action.BLOCKED:
-        return why.blocked(note_text(item))
-    return {Action.CREATE: why.MISSING, Action.ORPHAN: why.ORPHAN}.get(item.action)
+def _whole_omissions(items: Sequence[EnvironmentPlan], masker: Masker) -> Iterator[Omission]:
+    """Yield the environments that sync can do nothing about.
+
+    The report will not have their items, so what only the live side knows is hidden here.
+    """
+    for item in items:
+        if item.action is Action.BLOCKED:
+            reason = omissions.blocked(masker.for_items([item]).mask(note_text(item)))
+        elif item.action is Action.CREATE:
+            reason = omissions.MISSING
+        elif item.action is Action.ORPHAN:
+            reason = omissions.ORPHAN
+        else:
+            continue
+        name = item.name
+        if item.live and not item.entry and not SecretScreen(masker).may_show(name):
+            name = item.live.id
+        yield reason.about(item.provider, name)
 
 
-def _edits(group: Sequence[EnvironmentPlan | None]) -> Iterator[_Edit]:
-    """What was edited outside in one entry, on any of its providers."""
-    items = [item for item in group if item and item.action in (Action.UPDATE, Action.ADOPT)]
+def _choose_edits(
+    declarations: Declarations,
+    items: Sequence[EnvironmentPlan],
+    screens: Mapping[str, SecretScreen],
+) -> tuple[list[_Edit], _Refusals]:
+    """Return the live edits that ought to be written, and those that must not be."""
+    planned = {(i.entry.file, i.entry.key, i.provider): i for i in items if i.entry}
+    plans_by_entry: dict[_Place, list[EnvironmentPlan | None]] = defaultdict(list)
+    for entry in declarations.entries:
+        item = planned.get((entry.file, entry.key, entry.provider))
+        plans_by_entry[entry.file, entry.key].append(item)
+    names = {(entry.provider, entry.name) for entry in declarations.entries if entry.managed}
+
+    chosen, refused = [], []
+    for (file, _), plans in plans_by_entry.items():
+        for edit in _live_edits(plans):
+            if reason := _objection(edit, plans, screens[file]) or _claim_name(edit, names):
+                refused.append((edit, reason))
+            else:
+                chosen.append(edit)
+    return chosen, refused
+
+
+def _live_edits(plans: _Plans) -> Iterator[_Edit]:
+    """Yield what was edited outside in one entry, on any of its providers."""
+    items = [item for item in plans if item and item.action in (Action.UPDATE, Action.ADOPT)]
     changed = dict.fromkeys(change.path for item in items for change in item.changes)
     units: dict[str, list[str]] = defaultdict(list)
     for path in changed:
         units[unit_of(path, changed)].append(path)
     for unit, paths in units.items():
-        edited = [i for i in items if any(c.edited_outside and c.path in paths for c in i.changes)]
+        edited = [item for item in items if _was_edited(item, paths)]
         if edited and (entry := edited[0].entry) and (live := edited[0].live):
             yield _Edit(unit, tuple(paths), entry, live.spec, tuple(edited))
 
 
-def _objection(
-    edit: _Edit, group: Sequence[EnvironmentPlan | None], masker: Masker
-) -> Reason | None:
-    # First, because the other remedies tell people to copy the live value.
-    held = partial(why.secrets_in, masker=masker)
-    lives = [item.live.spec for item in edit.items if item.live]
-    if any(held(live, p) - held(edit.entry.spec, p) for live in lives for p in edit.paths):
-        return why.SECRET
+def _was_edited(item: EnvironmentPlan, paths: Sequence[str]) -> bool:
+    return any(change.edited_outside and change.path in paths for change in item.changes)
+
+
+def _objection(edit: _Edit, plans: _Plans, screen: SecretScreen) -> Reason | None:
+    # Secrets come first, because the other remedies tell people to copy the live value.
+    for live in (item.live.spec for item in edit.items if item.live):
+        if reason := screen.objection(live, edit.paths, edit.entry.spec):
+            return reason
     compared = (Action.NONE, Action.UPDATE, Action.ADOPT)
-    for item in group:
+    for item in plans:
         if not item or not item.live or item.action not in compared:
-            return why.NOT_COMPARED
+            return omissions.NOT_COMPARED
         if any(item.live.spec.fields.get(p) != edit.live.fields.get(p) for p in edit.paths):
-            return why.DISAGREEMENT
+            return omissions.DISAGREEMENT
         if any(c.path in edit.paths and c.origin is not Origin.DRIFT for c in item.changes):
-            return why.CONFLICT
+            return omissions.CONFLICT
     return None
 
 
 def _claim_name(edit: _Edit, names: set[tuple[str, str]]) -> Reason | None:
-    """A file is checked on its own, which would miss a name that another file declares."""
-    claims = {(item.provider, edit.live.name) for item in edit.items if edit.unit == NAME}
+    """Add a new name to `names`, or refuse it. A file's own check misses other files' names."""
+    if edit.unit != NAME:
+        return None
+    claims = {(item.provider, edit.live.name) for item in edit.items}
     if claims & names:
-        return why.TWIN
+        return omissions.TWIN
     names |= claims
     return None
 
 
-def _write(
-    document: Document, edits: Sequence[_Edit], context: LoadOptions
-) -> tuple[bytes | None, list[_Edit], list[tuple[_Edit, Reason]]]:
-    source = EditableFile(document.raw, stem, LITERAL_KEYS)
+def _is_shared(edit: _Edit, document: Document, source: EditableFile) -> bool:
+    """Tell whether the edit would reach other entries through a YAML anchor."""
+    keys = document.entry_keys_path(edit.entry.key)
+    old: Data = section(source.data, *keys)
+    new = with_live(old, edit.paths, edit.live)
+    for key in reversed(keys):
+        old, new = {key: old}, {key: new}
+    return source.shares(old, new)
 
-    def shared(edit: _Edit) -> bool:
-        place = document.entry_keys_path(edit.entry.key)
-        old = section(source.data, *place)
-        new = with_live(old, edit.paths, edit.live)
-        return source.shares(_nested(place, old), _nested(place, new))
 
-    def attempt(chosen: Sequence[_Edit]) -> bytes | Reason:
-        entries: dict[str, Data] = {}
-        expected = fields_of(document.entries)
-        for edit in chosen:
-            key = edit.entry.key
-            old = entries.get(key) or section(source.data, *document.entry_keys_path(key))
-            entries[key] = with_live(old, edit.paths, edit.live)
-            for item in edit.items:
-                fields = expected[key, item.provider]
-                for path in edit.paths:
+def _try_each_entry(
+    edits: Sequence[_Edit], documents: Mapping[str, Document], context: LoadOptions
+) -> tuple[list[_Edit], _Refusals]:
+    """Return the edits that leave their own entry valid, and those that do not."""
+    by_entry: dict[_Place, list[_Edit]] = defaultdict(list)
+    for edit in edits:
+        by_entry[edit.entry.file, edit.entry.key].append(edit)
+    fits = {
+        place: _try_entry(documents[place[0]], its_edits, context)
+        for place, its_edits in by_entry.items()
+    }
+
+    # Only a new script is judged, so that an error in the old one stands in nobody's way.
+    with_new_script = {
+        place: fit.document
+        for place, fit in fits.items()
+        if fit.document and any(SCRIPT in edit.paths for edit in fit.accepted)
+    }
+    refused: _Refusals = []
+    for place, reason in check_scripts(with_new_script).items():
+        refused += [(edit, reason) for edit in by_entry[place] if SCRIPT in edit.paths]
+        others = [edit for edit in by_entry[place] if SCRIPT not in edit.paths]
+        fits[place] = _try_entry(documents[place[0]], others, context)
+
+    accepted: list[_Edit] = []
+    for fit in fits.values():
+        accepted += fit.accepted
+        refused += fit.refused
+    return accepted, refused
+
+
+def _try_entry(document: Document, edits: Sequence[_Edit], context: LoadOptions) -> Fit[_Edit]:
+    """Try the edits of one entry in a file that holds nothing else."""
+    context = replace(context, project=document.project)
+    entries = {item.provider: item.entry for edit in edits for item in edit.items if item.entry}
+
+    def attempt(chosen: Sequence[_Edit]) -> Document | Reason:
+        [(key, data)] = _edited_entries(document, chosen).items()
+        raw = new_file(data) if document.single else file_of_one_entry(key, data, entries)
+        return check_file(document.file, raw, _expected_fields(entries.values(), chosen), context)
+
+    return apply_what_fits(edits, attempt)
+
+
+def _write_file(
+    document: Document, source: EditableFile, edits: Sequence[_Edit], context: LoadOptions
+) -> Fit[_Edit]:
+    def attempt(chosen: Sequence[_Edit]) -> Document | Reason:
+        entries = _edited_entries(document, chosen)
+        if document.single:
+            data = entries[""]
+        else:
+            data = put(source.data, ["environments"], source.data["environments"] | entries)
+        expected = _expected_fields(document.entries, chosen)
+        return check_file(document.file, source.rewritten(data), expected, context)
+
+    return apply_what_fits(edits, attempt)
+
+
+def _edited_entries(document: Document, edits: Sequence[_Edit]) -> dict[str, Data]:
+    """Return the data of each entry that the edits touch, by its key."""
+    entries: dict[str, Data] = {}
+    for edit in edits:
+        key = edit.entry.key
+        if key not in entries:
+            entries[key] = section(document.data, *document.entry_keys_path(key))
+        entries[key] = with_live(entries[key], edit.paths, edit.live)
+    return entries
+
+
+def _expected_fields(entries: Iterable[Entry], edits: Sequence[_Edit]) -> Fields:
+    """Return what the entries have to declare once the edits are made."""
+    expected = fields_of(entries)
+    for edit in edits:
+        for item in edit.items:
+            fields = expected[edit.entry.key, item.provider]
+            for path in edit.paths:
+                if path in edit.live.fields:
+                    fields[path] = edit.live.fields[path]
+                else:
                     fields.pop(path, None)
-                fields.update({p: v for p, v in edit.live.fields.items() if p in edit.paths})
-        raw = source.rewritten(_with_entries(document, source.data, entries))
-        return checked(document.file, raw, expected, context)
-
-    judged = [(edit, shared(edit)) for edit in edits]
-    raw, accepted, refused = apply_what_fits(
-        [edit for edit, is_shared in judged if not is_shared], attempt
-    )
-    return raw, accepted, refused + [(edit, why.SHARED) for edit, is_shared in judged if is_shared]
+    return expected
 
 
-def _nested(keys: Sequence[str], data: Data) -> Data:
-    return reduce(lambda inner, key: {key: inner}, reversed(keys), data)
+def _by_file(edits: Iterable[_Edit]) -> dict[str, list[_Edit]]:
+    by_file = defaultdict(list)
+    for edit in edits:
+        by_file[edit.entry.file].append(edit)
+    return by_file
 
 
-def _with_entries(document: Document, data: Data, entries: Mapping[str, Data]) -> Data:
-    if document.single:
-        return entries[""]
-    return put(data, ["environments"], {**data["environments"], **entries})
+def _as_written(
+    items: Sequence[EnvironmentPlan], edits: Iterable[_Edit]
+) -> tuple[EnvironmentPlan, ...]:
+    """Return the items that the edits came from, each with only the changes that were written."""
+    paths: dict[int, set[str]] = defaultdict(set)
+    for edit in edits:
+        for item in edit.items:
+            paths[id(item)].update(edit.paths)
+    written = []
+    for item in items:
+        if id(item) in paths:
+            changes = tuple(change for change in item.changes if change.path in paths[id(item)])
+            written.append(replace(item, changes=changes))
+    return tuple(written)

@@ -1,9 +1,10 @@
-"""Live values put into an entry's data, in the declaration's own shape and order."""
+"""This module puts live values into an entry's data, in the declaration's own shape and order."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from envbot.core.model import METADATA, NETWORK, SCRIPT, TYPE, Spec, Value
+from envbot.core.model import METADATA, NETWORK, SCRIPT, TYPE, Spec
 from envbot.core.packages import stem
 from envbot.declaration.document import at
 
@@ -14,28 +15,30 @@ _CONFIG_ORDER = ("type", "networking", "packages", "setup_script")
 
 
 def unit_of(path: str, changed: Iterable[str]) -> str:
-    """Fields that make sense only together are written together, under the returned path."""
+    """Return the path that a field is written under, with those that make no sense without it."""
     if path.startswith("config.") and TYPE in changed:
         return "config"
     return NETWORKING if path.startswith(NETWORKING) else path
 
 
 def with_live(entry: Data, paths: Iterable[str], live: Spec) -> Data:
+    """Return a copy of an entry's data that declares the live value of each of the paths."""
     paths = list(paths)
     if NETWORK in paths:
         # Hosts and flags that `unrestricted` made idle would come to life.
         paths += [p for p in live.fields if p.startswith(NETWORKING) and p not in paths]
     for path in paths:
-        keys = path.split(".", 1 if path.startswith(METADATA) else -1)
+        keys = _keys_of(path)
         if keys[0] == "config" and not entry.get("config"):
             entry = put(entry, ("config", "type"), live.type)
-        value = live.fields.get(path)
-        old = at(entry, *keys)
-        idle = path.startswith(NETWORKING) and path != NETWORK and live.network == "unrestricted"
-        if value is None or idle or (value == "" and keys[0] != "metadata" and path != SCRIPT):
-            entry = entry if old is None else put(entry, keys, None)
-        elif old is not None or value not in ((), False):
-            entry = put(entry, keys, _in_place_of(old, value))
+        declared, value = at(entry, *keys), live.fields.get(path)
+        if _is_unset(path, live):
+            if declared is not None:
+                entry = put(entry, keys, None)
+        elif isinstance(value, tuple) and (value or declared is not None):
+            entry = put(entry, keys, _in_declared_order(declared or (), value))
+        elif declared is not None or value not in ((), False):  # a default needs no new key
+            entry = put(entry, keys, value)
     if TYPE in paths and live.type == "self_hosted":
         for section in ("networking", "packages"):
             entry = put(entry, ("config", section), None)
@@ -43,30 +46,53 @@ def with_live(entry: Data, paths: Iterable[str], live: Spec) -> Data:
 
 
 def put(data: Data, keys: Sequence[str], value: Any, order: Sequence[str] = _ORDER) -> Data:
-    """A copy with `value` at `keys`, or without that key for None. Parents are made as needed."""
+    """Return a copy with `value` at `keys`, or without that key if the value is None.
+
+    Missing parents are made, and a new key goes where `order` has it.
+    """
     key, *rest = keys
     if rest:
-        value = put(data.get(key) or {}, rest, value, _CONFIG_ORDER if key == "config" else ())
+        inner_order = _CONFIG_ORDER if key == "config" else ()
+        value = put(data.get(key) or {}, rest, value, inner_order)
     if value is None:
-        return {k: v for k, v in data.items() if k != key}
+        return {other: data[other] for other in data if other != key}
     if key in data or key not in order:
         return {**data, key: value}
-    pairs = list(data.items())
-    later = order[order.index(key) :]
-    index = next((i for i, (k, _) in enumerate(pairs) if k in later), len(pairs))
-    return dict([*pairs[:index], (key, value), *pairs[index:]])
+    later_keys = order[order.index(key) :]
+    result = {}
+    for other in data:
+        if other in later_keys:
+            result[key] = value
+        result[other] = data[other]
+    return result | {key: value}
 
 
-def _in_place_of(old: Any, value: Value) -> Any:
-    if not isinstance(value, tuple):
-        return value
-    declared, live = set(old or ()), set(value)
-    new = [item for item in value if item not in declared]
+def _keys_of(path: str) -> list[str]:
+    """Return the keys that lead to a field. A metadata key may itself hold dots."""
+    return path.split(".", 1) if path.startswith(METADATA) else path.split(".")
+
+
+def _is_unset(path: str, live: Spec) -> bool:
+    """Tell whether a live field is declared by leaving its key out."""
+    if path.startswith(NETWORKING) and path != NETWORK and live.network == "unrestricted":
+        return True
+    value = live.fields.get(path)
+    may_be_empty = path == SCRIPT or path.startswith(METADATA)
+    return value is None or (value == "" and not may_be_empty)
+
+
+def _in_declared_order(declared: Sequence[str], live: Sequence[str]) -> list[str]:
+    """Return the live list in the declared order. A new version takes the old version's place."""
+    declared_items, live_items = set(declared), set(live)
+    added = dict.fromkeys(item for item in live if item not in declared_items)
+    successors = defaultdict(list)
+    for item in added:
+        successors[stem(item)].append(item)
     result = []
-    for item in old or ():
-        if item in live:
+    for item in declared:
+        if item in live_items:
             result.append(item)
-        elif successor := next((each for each in new if stem(each) == stem(item)), None):
-            new.remove(successor)
-            result.append(successor)
-    return result + new
+        elif candidates := successors[stem(item)]:
+            result.append(candidates.pop(0))
+            del added[result[-1]]
+    return [*result, *added]

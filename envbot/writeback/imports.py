@@ -1,6 +1,5 @@
-"""Declares environments that were made by hand."""
+"""This module declares environments that were made by hand."""
 
-import itertools
 import posixpath
 import re
 from collections import Counter
@@ -8,24 +7,27 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
 from envbot.core import packages
-from envbot.core.model import NAME, Live, Spec
+from envbot.core.model import Live, Spec
 from envbot.core.normalize import to_raw
 from envbot.core.plan import Action, EnvironmentPlan, Omission
 from envbot.core.problems import EnvbotError, has_errors
 from envbot.core.secrets import Masker
 from envbot.declaration.document import LITERAL_KEYS, Document, LoadOptions, at, section
 from envbot.declaration.parse import parse
-from envbot.writeback import omissions as why
+from envbot.writeback import omissions
 from envbot.writeback.fields import Data, put
 from envbot.writeback.omissions import Reason
-from envbot.writeback.verify import Synced, apply_what_fits, checked, fields_of
-from envbot.yamlfile import emit
-from envbot.yamlfile.edit import EditableFile
-
-_UNLISTED = Reason(
-    "The file does not list this provider, and adding it would put its other entries there too.",
-    "Add the provider to `providers` by hand, or import into another file.",
+from envbot.writeback.screen import SecretScreen
+from envbot.writeback.verify import (
+    Synced,
+    apply_what_fits,
+    check_file,
+    check_scripts,
+    fields_of,
+    file_of_one_entry,
+    new_file,
 )
+from envbot.yamlfile.edit import EditableFile
 
 
 def import_live(
@@ -37,50 +39,46 @@ def import_live(
     masker: Masker,
     credential_variable: str,
 ) -> Synced:
-    """Appends entries to a project file; where `raw` is None, to a new one."""
+    """Append an entry for each environment to a project file, or to a new one if `raw` is None."""
     settings = {"api_key": f"${{{credential_variable}}}"}
     blank = {"version": "1", "providers": {provider: settings}, "environments": {}}
-    raw = _new_file(blank) if raw is None else raw
-    document, source = _load(file, raw, context), EditableFile(raw, packages.stem, LITERAL_KEYS)
+    document = _load(file, new_file(blank) if raw is None else raw, context)
+    source = EditableFile(document.raw, packages.stem, LITERAL_KEYS)
     context = replace(context, project=document.project or None)
-    data: Data = source.data
-    declared = section(data, "environments")
+    screen = SecretScreen(masker.trusting(entry.spec for entry in document.entries), raw)
     names = {e.name for e in document.entries if e.provider == provider and e.external_id is None}
-    lives, omissions = _importable(provider, lives, names, masker)
+    lives, left_out = _importable(provider, lives, names, screen)
 
-    listed, default = section(data, "providers"), at(data, "defaults", "provider") or "all"
-    if listed and provider not in listed:
-        if default == "all" and any(at(e, "provider") in (None, "all") for e in declared.values()):
-            omissions += [_UNLISTED.about(provider, live.spec.name) for live in lives]
-            return Synced(omissions=tuple(omissions))
-        data = put(data, ("providers", provider), settings)
-    pinned = ([*section(data, "providers")] if default == "all" else [default]) != [provider]
+    data = _with_provider(source.data, provider, settings)
+    if data is None:
+        left_out += [omissions.UNLISTED.about(provider, live.spec.name) for live in lives]
+        return Synced(omissions=tuple(left_out))
+    pin = None if _default_providers(data) == [provider] else provider
+    declared = section(data, "environments")
 
-    taken = set(declared)
-    entries: dict[str, tuple[Live, Data]] = {}
-    for live in lives:
-        key = _free(_key_for(live.spec.name), taken.__contains__)
-        entry = _entry(live.spec, key, provider if pinned else None)
-        # Alone first, so that each invalid one costs a small parse and not the whole file's.
-        alone = _new_file({**blank, "environments": {key: entry}})
-        outcome = checked(file, alone, {(key, provider): _unscoped(live).fields}, context)
-        if isinstance(outcome, Reason):
-            omissions.append(outcome.about(provider, live.spec.name))
-        else:
-            taken.add(key)
-            entries[key] = live, entry
+    def try_alone(live: Live) -> Document | Reason:
+        key = _key_for(live.spec.name)
+        alone = file_of_one_entry(key, _entry(live.spec, key, pin), [provider])
+        return check_file(file, alone, {(key, provider): _unscoped(live).fields}, context)
 
-    def attempt(keys: Sequence[str]) -> bytes | Reason:
-        new = put(data, ["environments"], {**declared, **{key: entries[key][1] for key in keys}})
-        if source.shares(source.data, new):
-            return why.SHARED
-        added = {(key, provider): _unscoped(entries[key][0]).fields for key in keys}
-        return checked(file, source.rewritten(new), fields_of(document.entries) | added, context)
+    valid, invalid = _valid_alone(provider, lives, try_alone)
+    free_key = _FreeNames(declared.__contains__)
+    new = {free_key.take(_key_for(live.spec.name)): live for live in valid}
 
-    result, keys, refused = apply_what_fits([*entries], attempt)
-    omissions += [reason.about(provider, entries[key][0].spec.name) for key, reason in refused]
-    items = tuple(_adoption(provider, entries[key][0]) for key in keys)
-    return Synced({file: result} if result else {}, items, tuple(omissions))
+    def attempt(keys: Sequence[str]) -> Document | Reason:
+        entries = {key: _entry(new[key].spec, key, pin) for key in keys}
+        extended = put(data, ["environments"], declared | entries)
+        if source.shares(source.data, extended):
+            return omissions.SHARED
+        added = {(key, provider): _unscoped(new[key]).fields for key in keys}
+        expected = fields_of(document.entries) | added
+        return check_file(file, source.rewritten(extended), expected, context)
+
+    fit = apply_what_fits(list(new), attempt)
+    refused = [reason.about(provider, new[key].spec.name) for key, reason in fit.refused]
+    files = {file: fit.document.raw} if fit.document else {}
+    items = tuple(_adoption(provider, new[key]) for key in fit.accepted)
+    return Synced(files, items, (*left_out, *invalid, *refused))
 
 
 def import_single(
@@ -91,47 +89,89 @@ def import_single(
     context: LoadOptions,
     masker: Masker,
 ) -> Synced:
-    """Makes one single-environment file for each, under a name that `exists` does not know."""
-    lives, omissions = _importable(provider, lives, (), masker)
+    """Make a single-environment file for each environment, under a name that does not exist."""
+    lives, left_out = _importable(provider, lives, (), SecretScreen(masker))
     context = replace(context, single_provider=provider)
-    files: dict[str, bytes] = {}
-    items = []
 
     def path(stem: str) -> str:
         return posixpath.normpath(posixpath.join(folder, f"{stem}.yaml"))
 
-    for live in lives:
-        # Lower case, because some file systems take `CI.yaml` and `ci.yaml` for one file.
-        stem = _slug(live.spec.name).lower()
-        file = path(_free(stem, lambda each: path(each) in files or exists(path(each))))
-        is_default = live.spec.scope in context.traits[provider].scopes[:1]
-        spec = _unscoped(live) if is_default else live.spec
-        outcome = checked(file, _new_file(to_raw(spec)), {("", provider): spec.fields}, context)
-        if isinstance(outcome, Reason):
-            omissions.append(outcome.about(provider, spec.name))
-        else:
-            files[file] = outcome
-            items.append(_adoption(provider, live))
-    return Synced(files, tuple(items), tuple(omissions))
+    def declared_spec(live: Live) -> Spec:
+        has_default_scope = live.spec.scope in context.traits[provider].scopes[:1]
+        return _unscoped(live) if has_default_scope else live.spec
+
+    def try_alone(live: Live) -> Document | Reason:
+        spec = declared_spec(live)
+        raw = new_file(to_raw(spec))
+        return check_file(path(_file_stem(live)), raw, {("", provider): spec.fields}, context)
+
+    valid, invalid = _valid_alone(provider, lives, try_alone)
+    free_stem = _FreeNames(lambda stem: exists(path(stem)))
+    files = {}
+    for live in valid:
+        files[path(free_stem.take(_file_stem(live)))] = new_file(to_raw(declared_spec(live)))
+    items = tuple(_adoption(provider, live) for live in valid)
+    return Synced(files, items, (*left_out, *invalid))
+
+
+class _FreeNames:
+    """This hands out `name`, then `name-2` and so on, and never the same one twice."""
+
+    def __init__(self, is_taken: Callable[[str], bool]) -> None:
+        self._is_taken = is_taken
+        self._given: set[str] = set()
+        self._tried: Counter[str] = Counter()
+
+    def take(self, wanted: str) -> str:
+        while True:
+            self._tried[wanted] += 1
+            number = self._tried[wanted]
+            name = wanted if number == 1 else f"{wanted}-{number}"
+            if name not in self._given and not self._is_taken(name):
+                self._given.add(name)
+                return name
 
 
 def _importable(
-    provider: str, lives: Sequence[Live], declared: Collection[str], masker: Masker
+    provider: str, lives: Sequence[Live], declared_names: Collection[str], screen: SecretScreen
 ) -> tuple[list[Live], list[Omission]]:
+    """Return the active environments that hold no secret and have a name of their own."""
     active = sorted((live for live in lives if not live.archived), key=lambda x: x.spec.name)
     count = Counter(live.spec.name for live in active)
-    fit, omissions = [], []
+    importable, left_out = [], []
     for live in active:
         name = live.spec.name
-        if masker.found(NAME, name):
-            omissions.append(why.SECRET.about(provider, live.id))
-        elif count[name] > 1 or name in declared:
-            omissions.append(why.TWIN.about(provider, name))
-        elif any(why.secrets_in(live.spec, path, masker) for path in live.spec.fields):
-            omissions.append(why.SECRET.about(provider, name))
+        if count[name] > 1 or name in declared_names:
+            reason: Reason | None = omissions.TWIN
         else:
-            fit.append(live)
-    return fit, omissions
+            reason = screen.objection(live.spec, live.spec.fields)
+        if reason:
+            left_out.append(reason.about(provider, name if screen.may_show(name) else live.id))
+        else:
+            importable.append(live)
+    return importable, left_out
+
+
+def _valid_alone(
+    provider: str, lives: Sequence[Live], try_alone: Callable[[Live], Document | Reason]
+) -> tuple[list[Live], list[Omission]]:
+    """Return the environments that `validate` passes when each is declared on its own."""
+    documents: dict[str, Document] = {}
+    reasons: dict[str, Reason] = {}
+    for live in lives:
+        outcome = try_alone(live)
+        if isinstance(outcome, Document):
+            documents[live.id] = outcome
+        else:
+            reasons[live.id] = outcome
+    reasons |= check_scripts(documents)
+    valid, left_out = [], []
+    for live in lives:
+        if reason := reasons.get(live.id):
+            left_out.append(reason.about(provider, live.spec.name))
+        else:
+            valid.append(live)
+    return valid, left_out
 
 
 def _load(file: str, raw: bytes, context: LoadOptions) -> Document:
@@ -141,8 +181,22 @@ def _load(file: str, raw: bytes, context: LoadOptions) -> Document:
     return document
 
 
-def _new_file(data: Data) -> bytes:
-    return "".join(line + "\n" for line in emit.block(data, 0, 2, LITERAL_KEYS)).encode()
+def _with_provider(data: Data, provider: str, settings: Data) -> Data | None:
+    """Return the file's data with the provider listed, or None if other entries would follow."""
+    listed = section(data, "providers")
+    if not listed or provider in listed:
+        return data
+    entries = section(data, "environments").values()
+    has_unpinned = any(at(entry, "provider") in (None, "all") for entry in entries)
+    if has_unpinned and at(data, "defaults", "provider") in (None, "all"):
+        return None
+    return put(data, ("providers", provider), settings)
+
+
+def _default_providers(data: Data) -> list[str]:
+    """Return the providers that an entry without `provider` goes to."""
+    default = at(data, "defaults", "provider")
+    return list(section(data, "providers")) if default in (None, "all") else [default]
 
 
 def _entry(spec: Spec, key: str, provider: str | None) -> Data:
@@ -162,10 +216,10 @@ def _key_for(name: str) -> str:
     return name if re.fullmatch(r"[\w.-]{1,64}", name) else _slug(name)
 
 
+def _file_stem(live: Live) -> str:
+    # Some file systems take `CI.yaml` and `ci.yaml` for one file.
+    return _slug(live.spec.name).lower()
+
+
 def _slug(name: str) -> str:
     return re.sub(r"[^\w]+", "-", name)[:48].strip("-") or "environment"
-
-
-def _free(stem: str, is_taken: Callable[[str], bool]) -> str:
-    numbered = (f"{stem}-{number}" for number in itertools.count(2))
-    return next(each for each in itertools.chain([stem], numbered) if not is_taken(each))

@@ -1,29 +1,28 @@
-"""Why sync leaves something out, and what to do about it."""
+"""This module says why sync leaves something out, and what to do about it."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from envbot.core.model import METADATA, NAME, Spec, Value
 from envbot.core.plan import Omission
 from envbot.core.problems import Problem
-from envbot.core.secrets import Masker
+from envbot.core.secrets import NOT_A_SECRET
 
 _BY_HAND = "Copy the live value into the file by hand, or apply with `overwrite` to revert it."
+_ROTATE = "See {}. If it is a secret, rotate it and take it out of the live environment."
 
 
 class Reason(NamedTuple):
+    """A reason is an omission that does not yet name its environment."""
+
     text: str
     remedy: str
 
     def about(self, provider: str, name: str, path: str | None = None) -> Omission:
+        """Return the omission of one field, or without `path` of the whole environment."""
         return Omission(provider, name, path, self.text, self.remedy)
 
 
 CONFLICT = Reason("It was changed both in the repository and live.", _BY_HAND)
-SECRET = Reason(
-    "The live value holds what looks like a secret.",
-    "Rotate the secret and take it out of the live environment, then sync again.",
-)
 SHARED = Reason(
     "The value is shared through a YAML anchor, alias or merge key.",
     "Change the shared value by hand, or give this environment its own copy and sync again.",
@@ -37,6 +36,14 @@ NOT_COMPARED = Reason(
     "Sync again when each provider can be read and has the environment, or edit the file by hand.",
 )
 LAYOUT = Reason("The file's layout does not allow an exact edit here.", _BY_HAND)
+TOO_MANY = Reason(
+    "So many other edits of this file were refused that this one was not tried.",
+    "Settle those and sync again, or sync with `only`.",
+)
+UNLISTED = Reason(
+    "The file does not list this provider, and adding it would put its other entries there too.",
+    "Add the provider to `providers` by hand, or import into another file.",
+)
 MISSING = Reason(
     "It is declared but does not exist live, and sync never deletes an entry.",
     "Apply to create it, or delete its entry by hand.",
@@ -51,25 +58,35 @@ TWIN = Reason(
 )
 
 
+def secret(place: str) -> Reason:
+    """Return the reason for a value that has the shape of a secret."""
+    return Reason(
+        "The live value holds what looks like a secret.",
+        f"{_ROTATE.format(place)} If it is harmless, copy the live value into the file by hand; "
+        f"in a script, end that line with `{NOT_A_SECRET}`.",
+    )
+
+
+def random_word(place: str, *, file_exists: bool) -> Reason:
+    """Return the reason for a value with a random-looking word that the file does not hold."""
+    way_out = "paste that line from the console into a YAML comment of the file, and sync again"
+    if not file_exists:
+        way_out = "declare the environment by hand"
+    return Reason(
+        "The live value holds a random-looking word, which could be a secret.",
+        f"{_ROTATE.format(place)} If it is harmless, {way_out}.",
+    )
+
+
 def blocked(note: str) -> Reason:
+    """Return the reason for a blocked environment, whose note says what to do."""
     return Reason("It is blocked.", note or "`envbot plan` shows why.")
 
 
 def invalid(problems: Iterable[Problem]) -> Reason:
+    """Return the reason that quotes the first error among `problems`."""
     error = next(problem for problem in problems if problem.severity == "error")
     return Reason(
         f"The declaration would not be valid. {error.message}",
         "Change the live environment so that it can be declared, then sync again.",
     )
-
-
-def secrets_in(spec: Spec, path: str, masker: Masker) -> set[str]:
-    """Those in one field. A metadata key is text too."""
-    if path not in spec.fields:
-        return set()
-    found = masker.found(NAME, path.removeprefix(METADATA)) if path.startswith(METADATA) else set()
-    return found.union(*(masker.found(path, text) for text in _texts(spec.fields[path])))
-
-
-def _texts(value: Value) -> tuple[str, ...]:
-    return value if isinstance(value, tuple) else (value,) if isinstance(value, str) else ()

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from unittest.mock import patch
 
 from envbot.core.diff import update_changes
 from envbot.core.model import Live
@@ -14,11 +15,17 @@ from envbot.writeback.edits import write_edits
 
 FILE = "agents.yaml"
 TOKEN = "ghp" + "_" + "a1B2" * 9
+SECRET = "The live value holds what looks like a secret."
 CONTEXT = LoadOptions(
     traits=TRAITS, repository="shop", project=None, provider=None, single_provider="claude"
 )
 HEAD = 'version: "1"\nproviders:\n  qoder:\n    api_key: ${QODER_PAT}\n'
 BOTH = HEAD + "  claude:\n    api_key: ${ANTHROPIC_API_KEY}\n"
+
+
+def any_text_is_a_script():
+    """Skip bash's check, in tests of how arbitrary text is written as YAML."""
+    return patch("envbot.writeback.verify.check_syntax_and_secrets", lambda documents: [])
 
 
 def load(files):

@@ -9,11 +9,23 @@ from envbot.core.model import Spec
 from envbot.core.normalize import to_raw
 from envbot.core.plan import Action, EnvironmentPlan
 from envbot.core.secrets import Masker
-from envbot.writeback import omissions as why
+from envbot.writeback import omissions
 from envbot.writeback.edits import write_edits
 from envbot.writeback.verify import Synced
 from envbot.yamlfile import emit
-from tests.writeback.helpers import BOTH, CONTEXT, FILE, HEAD, TOKEN, left_out, load, planned, sync
+from tests.writeback.helpers import (
+    BOTH,
+    CONTEXT,
+    FILE,
+    HEAD,
+    SECRET,
+    TOKEN,
+    any_text_is_a_script,
+    left_out,
+    load,
+    planned,
+    sync,
+)
 from tests.writeback.strategies import SEEDED, specs
 
 BUILD = (
@@ -119,7 +131,7 @@ def test_pending_work_stays_and_a_conflict_is_left_out():
     synced = run(declarations, planned(entry, applied, setup_script="hotfix", name="ci"))
     assert load(synced.files).entries[0].spec == replace(entry.spec, name="ci")
     assert [change.path for change in synced.items[0].changes] == ["name"]
-    assert left_out(synced) == [("config.setup_script", why.CONFLICT.text)]
+    assert left_out(synced) == [("config.setup_script", omissions.CONFLICT.text)]
 
 
 def test_networking_is_written_whole_or_not_at_all():
@@ -127,7 +139,10 @@ def test_networking_is_written_whole_or_not_at_all():
     [entry] = declarations.entries
     applied = replace(entry.spec, allow_package_managers=False)
     synced = run(declarations, planned(entry, applied, **OPEN))
-    assert (synced.files, left_out(synced)) == ({}, [("config.networking", why.CONFLICT.text)])
+    assert (synced.files, left_out(synced)) == (
+        {},
+        [("config.networking", omissions.CONFLICT.text)],
+    )
 
 
 @pytest.mark.parametrize(
@@ -143,7 +158,7 @@ def test_networking_is_written_whole_or_not_at_all():
 def test_a_secret_is_left_out_and_the_rest_is_written(edit):
     synced = sync(BUILD, description="New", **edit)
     assert synced.files[FILE].decode() == BUILD.replace("Builds the shop", "New")
-    assert [omission.reason for omission in synced.omissions] == [why.SECRET.text]
+    assert [omission.reason for omission in synced.omissions] == [SECRET]
     assert TOKEN not in repr((synced.omissions, synced.items[0].changes))
 
 
@@ -164,7 +179,7 @@ def test_a_shared_value_is_left_out_and_an_own_one_is_written(key):
     synced = sync(text, key, setup_script="other", description="New")
     [line] = [line for line in text.split("\n") if line.startswith(f"  {key}:")]
     assert synced.files[FILE].decode() == text.replace(line, line[:-1] + ", description: New}")
-    assert left_out(synced) == [("config.setup_script", why.SHARED.text)]
+    assert left_out(synced) == [("config.setup_script", omissions.SHARED.text)]
 
 
 SEVERAL = BOTH + "environments:\n  a:\n    description: Old\n    config: {type: cloud}\n"
@@ -179,11 +194,11 @@ def test_providers_that_agree_are_written_once():
 @pytest.mark.parametrize(
     ("other", "reason"),
     [
-        (planned, why.DISAGREEMENT),
-        (lambda entry: planned(entry, description="Other"), why.DISAGREEMENT),
+        (planned, omissions.DISAGREEMENT),
+        (lambda entry: planned(entry, description="Other"), omissions.DISAGREEMENT),
         (
             lambda entry: EnvironmentPlan(Action.SKIPPED, entry.provider, "a", entry),
-            why.NOT_COMPARED,
+            omissions.NOT_COMPARED,
         ),
     ],
 )
@@ -215,7 +230,7 @@ def test_edits_that_need_each_other_survive_an_invalid_neighbour():
 def test_a_rename_to_a_name_of_another_file_is_left_out():
     declarations = load({"a.yaml": BUILD, "b.yaml": BUILD.replace("build:", "test:")})
     synced = run(declarations, planned(declarations.entries[0], name="test"))
-    assert (synced.files, left_out(synced)) == ({}, [("name", why.TWIN.text)])
+    assert (synced.files, left_out(synced)) == ({}, [("name", omissions.TWIN.text)])
 
 
 @pytest.mark.parametrize("action", [Action.CREATE, Action.ORPHAN, Action.BLOCKED])
@@ -247,6 +262,7 @@ def test_any_live_state_can_be_written_over_any_declaration(
     lines[0] += "" if step else " " + emit.inline(entries)
     lines = [line + remark if re.fullmatch(COMMENTABLE, line) else line for line in lines]
     text = (HEAD + "\n".join(lines) + ending).replace("\n", newline)
-    synced = sync(text, **vars(new))
+    with any_text_is_a_script():
+        synced = sync(text, **vars(new))
     assert synced.omissions == ()
     assert load(synced.files or {FILE: text}).entries[0].spec == new

@@ -7,11 +7,19 @@ from hypothesis import strategies as st
 from envbot.core.model import Live, Spec
 from envbot.core.plan import Action
 from envbot.core.secrets import Masker
-from envbot.writeback import omissions as why
-from envbot.writeback import verify
+from envbot.writeback import omissions, verify
 from envbot.writeback.imports import import_live, import_single
 from envbot.writeback.verify import Synced
-from tests.writeback.helpers import BOTH, CONTEXT, FILE, HEAD, TOKEN, load
+from tests.writeback.helpers import (
+    BOTH,
+    CONTEXT,
+    FILE,
+    HEAD,
+    SECRET,
+    TOKEN,
+    any_text_is_a_script,
+    load,
+)
 from tests.writeback.strategies import SEEDED, specs
 
 OLD = "environments:\n  old:\n    config: {type: cloud}  # note\n"
@@ -80,11 +88,11 @@ def test_a_script_is_a_readable_block():
 @pytest.mark.parametrize(
     ("unfit", "reason"),
     [
-        ([Spec("twin"), Spec("twin")], why.TWIN.text),
-        ([Spec("old")], why.TWIN.text),
-        ([Spec("a", setup_script=f"echo {TOKEN}")], why.SECRET.text),
-        ([Spec("a", metadata={TOKEN: "x"})], why.SECRET.text),
-        ([Spec(TOKEN)], why.SECRET.text),
+        ([Spec("twin"), Spec("twin")], omissions.TWIN.text),
+        ([Spec("old")], omissions.TWIN.text),
+        ([Spec("a", setup_script=f"echo {TOKEN}")], SECRET),
+        ([Spec("a", metadata={TOKEN: "x"})], SECRET),
+        ([Spec(TOKEN)], SECRET),
         ([Spec("a", metadata={f"k{n}": "v" for n in range(16)})], "would not be valid"),
     ],
 )
@@ -122,7 +130,7 @@ def test_single_files_get_free_names_and_no_default_scope():
 
 def test_a_single_file_is_not_made_for_a_secret():
     synced = as_files(Spec("ci", description=TOKEN))
-    assert (synced.files, [each.reason for each in synced.omissions]) == ({}, [why.SECRET.text])
+    assert (synced.files, [each.reason for each in synced.omissions]) == ({}, [SECRET])
 
 
 @settings(SEEDED, max_examples=80)
@@ -131,7 +139,8 @@ def test_a_single_file_is_not_made_for_a_secret():
     text=st.sampled_from([None, HEAD.strip(), HEAD + "environments:\n\n\n# end\n"]),
 )
 def test_any_live_environments_come_back_equal(lives, text):
-    synced = imported(text, *lives)
+    with any_text_is_a_script():
+        synced = imported(text, *lives)
     assert synced.omissions == ()
     assert [e.spec for e in load(synced.files).entries] == sorted(lives, key=lambda s: s.name)
 
