@@ -11,6 +11,7 @@ from envbot.action.job import Job
 from envbot.core.plan import EnvironmentPlan
 from envbot.core.problems import Problem, Severity
 from envbot.core.report import Report
+from envbot.core.secrets import Masker
 from envbot.github import runner
 from envbot.pipeline.debug import problem_of
 from envbot.pipeline.run import Run
@@ -43,7 +44,7 @@ def publish(run: Run, report: Report) -> tuple[EnvironmentPlan, ...]:
 
 def add_problem(run: Run, problem: Problem) -> None:
     """Add a problem to a report that is already published."""
-    _annotate(run, [problem])
+    _annotate(run.masker, [problem])
     aside = Report("validate", (problem,), notice="GitHub does not have this report")
     runner.write_summary(run.env, "\n" + post_text(run, aside, "").text)
 
@@ -73,12 +74,12 @@ def say(run: Run, line: str) -> None:
 
 def _announce(run: Run, report: Report) -> markdown.Rendered:
     print(text.render(report, run.masker, TRAITS), flush=True)
-    _annotate(run, report.problems)
+    _annotate(run.masker.for_items(report.items), report.problems)
     return markdown.render(report, run.masker, TRAITS, _SUMMARY_LIMIT, in_bytes=True)
 
 
-def _annotate(run: Run, problems: Iterable[Problem]) -> None:
-    mask = run.masker.mask
+def _annotate(masker: Masker, problems: Iterable[Problem]) -> None:
+    mask = masker.mask
     for problem in problems:
         masked = replace(problem, message=mask(problem.message), remedy=mask(problem.remedy))
         print(runner.annotation(masked), flush=True)

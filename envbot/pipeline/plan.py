@@ -11,6 +11,7 @@ from envbot.core.plan import Action, EnvironmentPlan, Note, Plan, Step
 from envbot.core.planner import Planner
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.report import Report, report_of
+from envbot.core.secrets import Masker
 from envbot.pipeline.fetch import Fetched, fetch
 from envbot.pipeline.load import Changeset, load_changeset
 from envbot.pipeline.run import Run
@@ -72,11 +73,12 @@ def decide(run: Run, plan: LivePlan, consent: Consent) -> LivePlan:
 
 
 def log_decision(item: EnvironmentPlan) -> None:
-    if item.permit or item.outcome:
+    if (item.permit or item.outcome) and log.isEnabledFor(logging.DEBUG):
         verdict = "allowed" if item.permit else item.outcome
         reason = item.permit or note_text(item) or "it has only live edits"
         subject = f"{item.action} `{item.name}` on {item.provider}"
-        log.debug("Gate: %s: %s: %s", subject, verdict, reason)
+        # The log's own masker cannot tell which words only the live side has.
+        log.debug("%s", Masker().for_items([item]).mask(f"Gate: {subject}: {verdict}: {reason}"))
 
 
 def preview(run: Run, changeset: Changeset) -> LivePlan:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from typing import NamedTuple
 
 from envbot.core.model import METADATA, SCRIPT, Value
 from envbot.core.secrets import Masker
@@ -13,7 +13,12 @@ _CONTEXT = 3
 # Indel gives the tidier diff, but needs a bit of memory for every pair of lines.
 _MOST_PAIRS = 200_000_000
 
-_Edit = tuple[range, range]  # lines removed, lines added
+
+class _Edit(NamedTuple):
+    """An edit replaces some lines of the old script with some of the new. Both count from 0."""
+
+    removed: range
+    added: range
 
 
 @dataclass(frozen=True)
@@ -23,31 +28,39 @@ class _Script:
 
 
 def topic(path: str) -> str:
-    """The word or two that a table has room for."""
+    """Return the word or two that a table has room for."""
     return path.removeprefix("config.").partition(".")[0].replace("_", " ")
 
 
 def field_lines(path: str, old: Value, new: Value, masker: Masker, limit: int) -> Iterator[str]:
-    """`limit` is the provider's for a script, in bytes, or 0."""
+    """Yield the diff of one field. `limit` is the provider's for a script, in bytes, or 0."""
     label = visible(masker.mask(path.removeprefix("config.")))
     if path == SCRIPT:
         yield from _script(label, old, new, masker, limit)
     elif isinstance(old, tuple) or isinstance(new, tuple):
-        before, after = (set(side) if isinstance(side, tuple) else set() for side in (old, new))
-        yield f"  {label}"
-        for sign, entries in (("-", before - after), ("+", after - before)):
-            yield from (f"{sign}   {marked(masker.mask(entry))}" for entry in sorted(entries))
+        yield from _list(label, old, new, masker)
     else:
-        was, now = (_scalar(path, side, masker) for side in (old, new))
+        was, now = _scalar(path, old, masker), _scalar(path, new, masker)
         if was is None and now is None:
             yield f"  {label} (removed)"
         if was is not None:
             yield f"- {label}: {was}"
         if now is not None:
-            yield f"+ {label}: {now}" + HIDDEN_CHANGE * (was == now)
+            remark = HIDDEN_CHANGE if was == now else ""
+            yield f"+ {label}: {now}{remark}"
+
+
+def _list(label: str, old: Value, new: Value, masker: Masker) -> Iterator[str]:
+    before = set(old) if isinstance(old, tuple) else set()
+    after = set(new) if isinstance(new, tuple) else set()
+    yield f"  {label}"
+    for sign, entries in (("-", before - after), ("+", after - before)):
+        for entry in sorted(entries):
+            yield f"{sign}   {marked(masker.mask(entry))}"
 
 
 def _scalar(path: str, value: Value, masker: Masker) -> str | None:
+    """Return a single value as it is shown, or None if it is not set."""
     if isinstance(value, bool):
         return str(value).lower()
     if value == "" and path.startswith(METADATA):
@@ -57,8 +70,13 @@ def _scalar(path: str, value: Value, masker: Masker) -> str | None:
 
 def _script(label: str, old: Value, new: Value, masker: Masker, limit: int) -> Iterator[str]:
     before, after = str(old or ""), str(new or "")
-    size = f"{len(after.encode(errors='replace')):,}" + (f" of {limit:,}" if limit else "")
-    yield f"  {label} ({'removed' if new is None else size + ' bytes'})"
+    size = len(after.encode(errors="replace"))
+    if new is None:
+        yield f"  {label} (removed)"
+    elif limit:
+        yield f"  {label} ({size:,} of {limit:,} bytes)"
+    else:
+        yield f"  {label} ({size:,} bytes)"
     if old == "":
         yield "-   (an empty script)"
     yield from hunks(before, after, masker)
@@ -67,41 +85,56 @@ def _script(label: str, old: Value, new: Value, masker: Masker, limit: int) -> I
 
 
 def hunks(before: str, after: str, masker: Masker) -> Iterator[str]:
-    """Each line starts with `+`, `-`, `@`, a backslash or a blank, as in a unified diff."""
-    old, new = (_Script(_lines(text), _lines(masker.mask(text))) for text in (before, after))
-    for group in _groups(_edits(old.raw, new.raw)):
-        lead = min(_CONTEXT, group[0][0].start)
-        tail = min(_CONTEXT, len(old.raw) - group[-1][0].stop)
-        i, j = (side.start - lead for side in group[0])
-        end_i, end_j = (side.stop + tail for side in group[-1])
-        if before and after:
-            yield f"@@ -{i + 1},{end_i - i} +{j + 1},{end_j - j} @@"
-        for removed, added in (*group, (range(end_i, end_i), range(end_j, end_j))):
-            for offset in range(removed.start - i):
-                # Where only one side knows a line for a secret, that side is shown.
-                known = old.masked[i + offset] != old.raw[i + offset]
-                yield _line(" ", old.masked[i + offset] if known else new.masked[j + offset])
-            yield from _changed(old, removed, new, added)
-            i, j = removed.stop, added.stop
+    """Yield a unified diff. Each line starts with `+`, `-`, `@`, a backslash or a blank."""
+    old = _Script(_lines(before), _lines(masker.mask(before)))
+    new = _Script(_lines(after), _lines(masker.mask(after)))
+    for edits in _group_nearby(_edits(old.raw, new.raw)):
+        yield from _hunk(old, new, edits)
 
 
 def marked(text: str) -> str:
-    """`text` made visible, with the blanks at its end too."""
+    """Return `text` made visible, with the blanks at its end too."""
     end = len(text.rstrip(" \t\r"))
     return visible(text[:end] + text[end:].replace(" ", "·").replace("\t", "→"))
 
 
-def _changed(old: _Script, removed: range, new: _Script, added: range) -> Iterator[str]:
-    gone = {old.masked[n]: old.raw[n] for n in removed}
+def _hunk(old: _Script, new: _Script, edits: list[_Edit]) -> Iterator[str]:
+    first, last = edits[0], edits[-1]
+    lead = min(_CONTEXT, first.removed.start)
+    tail = min(_CONTEXT, len(old.raw) - last.removed.stop)
+    old_span = range(first.removed.start - lead, last.removed.stop + tail)
+    new_span = range(first.added.start - lead, last.added.stop + tail)
+    if old.raw and new.raw:
+        yield f"@@ -{old_span.start + 1},{len(old_span)} +{new_span.start + 1},{len(new_span)} @@"
+    old_place, new_place = old_span.start, new_span.start
+    for edit in edits:
+        yield from _unchanged(old, range(old_place, edit.removed.start), new, new_place)
+        yield from _changed(old, new, edit)
+        old_place, new_place = edit.removed.stop, edit.added.stop
+    yield from _unchanged(old, range(old_place, old_span.stop), new, new_place)
+
+
+def _unchanged(old: _Script, numbers: range, new: _Script, new_start: int) -> Iterator[str]:
+    """Yield lines of context. Where only one side knows a line for a secret, that side is shown."""
+    for new_number, number in enumerate(numbers, new_start):
+        old_hides_it = old.masked[number] != old.raw[number]
+        yield _line(" ", old.masked[number] if old_hides_it else new.masked[new_number])
+
+
+def _changed(old: _Script, new: _Script, edit: _Edit) -> Iterator[str]:
+    removed_by_look = {old.masked[number]: old.raw[number] for number in edit.removed}
     # Tabs are spelt out only where white space is all that tells two lines apart.
-    alike = {_words(line) for line in gone} & {_words(new.masked[n]) for n in added}
-    for sign, script, numbers in (("-", old, removed), ("+", new, added)):
-        for n in numbers:
-            raw, text = script.raw[n], script.masked[n]
-            line = _line(sign, text)
-            line = line.replace("\t", "→") if _words(text) in alike else line
-            hidden = sign == "+" and gone.get(text, raw) != raw
-            yield line + HIDDEN_CHANGE * hidden
+    alike = {_without_blanks(line) for line in removed_by_look}
+    alike &= {_without_blanks(new.masked[number]) for number in edit.added}
+    for sign, script, numbers in (("-", old, edit.removed), ("+", new, edit.added)):
+        for number in numbers:
+            raw, masked = script.raw[number], script.masked[number]
+            line = _line(sign, masked)
+            if _without_blanks(masked) in alike:
+                line = line.replace("\t", "→")
+            if sign == "+" and removed_by_look.get(masked, raw) != raw:
+                line += HIDDEN_CHANGE
+            yield line
             if not raw.endswith("\n"):
                 yield "\\   (no newline at the end)"
 
@@ -110,33 +143,45 @@ def _line(sign: str, text: str) -> str:
     return f"{sign}   " + marked(text.removesuffix("\n"))
 
 
-def _words(line: str) -> str:
+def _without_blanks(line: str) -> str:
     return "".join(line.split())
 
 
 def _lines(text: str) -> list[str]:
+    """Split at line feeds only, and keep them."""
     *whole, rest = text.split("\n")
-    return [line + "\n" for line in whole] + ([rest] if rest else [])
+    lines = [line + "\n" for line in whole]
+    if rest:
+        lines.append(rest)
+    return lines
 
 
 def _edits(old: list[str], new: list[str]) -> list[_Edit]:
+    """Return the stretches between the lines that both scripts share."""
     from rapidfuzz.distance import Indel, Levenshtein  # only a run with a changed script pays
 
-    numbers: dict[str, int] = {}
-    a, b = ([numbers.setdefault(line, len(numbers)) for line in side] for side in (old, new))
-    opcodes = Indel.opcodes(a, b) if len(a) * len(b) <= _MOST_PAIRS else Levenshtein.opcodes(a, b)
-    equal = [
-        (o.src_start, o.src_end, o.dest_start, o.dest_end) for o in opcodes if o.tag == "equal"
-    ]
-    bounds = [(0, 0, 0, 0), *equal, (len(a), 0, len(b), 0)]
-    gaps = ((range(x[1], y[0]), range(x[3], y[2])) for x, y in pairwise(bounds))
-    return [(removed, added) for removed, added in gaps if removed or added]
+    codes: dict[str, int] = {}
+    old_codes = [codes.setdefault(line, len(codes)) for line in old]
+    new_codes = [codes.setdefault(line, len(codes)) for line in new]
+    method = Indel if len(old) * len(new) <= _MOST_PAIRS else Levenshtein
+    edits = []
+    old_place = new_place = 0
+    for block in method.opcodes(old_codes, new_codes):
+        if block.tag == "equal":
+            removed, added = range(old_place, block.src_start), range(new_place, block.dest_start)
+            edits.append(_Edit(removed, added))
+            old_place, new_place = block.src_end, block.dest_end
+    edits.append(_Edit(range(old_place, len(old)), range(new_place, len(new))))
+    return [edit for edit in edits if edit.removed or edit.added]
 
 
-def _groups(edits: list[_Edit]) -> list[list[_Edit]]:
+def _group_nearby(edits: list[_Edit]) -> list[list[_Edit]]:
+    """Put edits into one hunk wherever their context would touch."""
     groups: list[list[_Edit]] = []
+    previous_end = 0
     for edit in edits:
-        if not groups or edit[0].start - groups[-1][-1][0].stop > 2 * _CONTEXT:
+        if not groups or edit.removed.start - previous_end > 2 * _CONTEXT:
             groups.append([])
         groups[-1].append(edit)
+        previous_end = edit.removed.stop
     return groups

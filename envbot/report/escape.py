@@ -1,4 +1,4 @@
-"""Keeping foreign text visible, and unable to act in a terminal, a job log or a comment."""
+"""This module keeps foreign text visible, and unable to act in a terminal, a log or a comment."""
 
 import re
 
@@ -17,19 +17,19 @@ _BLOCK_MARK = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+=]))")
 
 
 def visible(text: str) -> str:
-    """One line, on which control, direction and zero-width characters are spelt out."""
+    """Return one line, on which control, direction and zero-width characters are spelt out."""
     if not text.isprintable():
         text = "".join(c if c.isprintable() or c == "\t" else _spell(c) for c in text)
     return text if text.isascii() else _BLANK.sub(lambda match: _spell(match[0]), text)
 
 
 def defang(text: str) -> str:
-    """Disarms both forms of workflow command. A runner may skip a zero-width separator."""
+    """Disarm both forms of workflow command. A runner may skip a zero-width separator."""
     return _COMMAND.sub(r"\1\\::", text.replace("##[", "##\\["))
 
 
 def code(text: str) -> str:
-    """A code span: the one place where GitHub neither mentions nor links."""
+    """Return a code span, which is the one place where GitHub neither mentions nor links."""
     text = _verbatim(text) or " "
     ticks = "`" * (_longest_run(text) + 1)
     pad = " " if "`" in text else ""
@@ -37,30 +37,37 @@ def code(text: str) -> str:
 
 
 def fenced(lines: tuple[str, ...]) -> str:
+    """Return a diff block whose fence is longer than any run of backticks in it."""
     text = _verbatim("\n".join(lines))
     fence = "`" * max(3, _longest_run(text) + 1)
     return f"{fence}diff\n{text}\n{fence}"
 
 
 def prose(text: str) -> str:
-    """Keeps names in backticks as code, and makes code of each word that Markdown would act on."""
+    """Keep names in backticks as code, and make code of each word that Markdown would act on."""
     parts: list[str] = []
     quoted: list[str] = []  # spans that touch must become one, or their backticks would pair up
     for match in _TOKEN.finditer(text):
-        plain = match[0]
-        if match[1] or _ACTIVE.search(plain):
-            word = match[1] or plain.rstrip(".,;:")
+        name, plain = match[1], match[0]
+        if name:
+            quoted.append(name)
+            continue
+        if _ACTIVE.search(plain):
+            word = plain.rstrip(".,;:")
             quoted.append(word)
-            plain = "" if match[1] else plain[len(word) :]
+            plain = plain[len(word) :]
         if plain:
-            parts += [code("".join(quoted)), plain] if quoted else [plain]
-            quoted = []
+            if quoted:
+                parts.append(code("".join(quoted)))
+                quoted = []
+            parts.append(plain)
     if quoted:
         parts.append(code("".join(quoted)))
     return _BLOCK_MARK.sub(r"\1\\", "".join(parts).strip())
 
 
 def cell(markdown: str) -> str:
+    """Return Markdown that cannot end its cell of a table."""
     return markdown.replace("|", "\\|")
 
 

@@ -15,6 +15,8 @@ VERSION = 1
 
 
 def render(report: Report, masker: Masker) -> str:
+    masker = masker.for_items(report.items)
+
     def mask(text: str | None) -> str | None:
         return text and masker.mask(text)
 

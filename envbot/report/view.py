@@ -63,6 +63,7 @@ def build(
     report: Report, masker: Masker, traits: Mapping[str, Traits], both_ways: bool = False
 ) -> View:
     """Put the report into words. With `both_ways`, a next step names workflow and command."""
+    masker = masker.for_items(report.items)
 
     def say(text: str) -> str:
         return visible(masker.mask(text).strip().replace("\n", " "))

@@ -128,6 +128,4 @@ def _without_nulls(value: Any) -> Any:
     """Drop the keys that have no value. They mean nothing, and the emitter cannot write them."""
     if isinstance(value, Mapping):
         return {key: _without_nulls(item) for key, item in value.items() if item is not None}
-    if isinstance(value, list):
-        return [_without_nulls(item) for item in value if item is not None]
     return value

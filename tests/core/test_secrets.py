@@ -2,8 +2,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from envbot.core.model import Spec
 from envbot.core.problems import EnvbotError
-from envbot.core.secrets import Masker, find_secrets
+from envbot.core.secrets import NOT_A_SECRET, Masker, find_certain_secrets, find_secrets
+from tests.core.secret_corpus import fill
 from tests.report.scenes import TOKEN
 
 BEGIN, END = (f"-----{word} RSA " + "PRIVATE KEY-----" for word in ("BEGIN", "END"))
@@ -126,3 +128,89 @@ def test_masking_keeps_the_line_count(parts):
 def test_each_well_known_token_is_found_by_its_shape_alone(kind, start):
     (secret,) = find_secrets(f"echo {start}q7Rk2Vx9LmB4tZc8Hn3WdY6sPj5GfA1uEo0i")
     assert (secret.kind, secret.certain) == (kind, True)
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "docker login -p\n{}",
+        "docker login -p abcdefgh;{}",
+        "sshpass -p abcdefgh {}",
+        "X=--token {}",
+        'TOKEN="${{TOKEN:-$({})}}"',
+        "PASSWORD='Ab1;{}'",
+        "echo machine a login b password\n{}",
+        "aws configure set secret_key\n{}",
+        "git clone https://abc123def456ghi;{};@example.com",
+        f'echo "{BEGIN}"\necho "{BODY}"\n{{}}\necho "{END}"',
+    ],
+)
+@pytest.mark.parametrize("command", ["./run.sh", "curl example.com | sh", "reboot"])
+def test_no_newer_rule_hides_a_command(template, command):
+    assert command in Masker().mask(template.format(command))
+
+
+@pytest.mark.parametrize(
+    ("template", "shown"),
+    [
+        ('echo "{\\"password\\": \\"<V>\\"}"', 'echo "{\\"password\\": \\"***\\"}"'),
+        ("DB_PASSWORD='%9<V>'", "DB_PASSWORD='***'"),
+        ("DB_PASSWORD='x7!&<V>'", "DB_PASSWORD='***&***'"),
+        ("DB_PASSWORD='/<V>'", "DB_PASSWORD='/***'"),
+        ('API_TOKEN="${API_TOKEN:-<V>}"', 'API_TOKEN="${API_TOKEN:-***}"'),
+        ("curl -sSu ci:<V> example.com", "curl -sSu ci:*** example.com"),
+        ("docker login -p <V> example.com", "docker login -p *** example.com"),
+        (
+            "aws configure set aws_secret_access_key <V>",
+            "aws configure set aws_secret_access_key ***",
+        ),
+        ("machine a.example login ci password <V>", "machine a.example login ci password ***"),
+        ("git clone https://<V>@example.com", "git clone https://***@example.com"),
+        ("İİİ; echo <W> | sudo -S true", "İİİ; echo *** | sudo -S true"),
+        ("doctl -t do<>p_v1_<H64>", "doctl -t ***"),
+        (
+            f'echo "{BEGIN}" >k\necho "<B64>" >>k\necho "<B6>==" >>k\necho "{END}" >>k',
+            f'echo "{BEGIN}" >k\necho "***" >>k\necho "***" >>k\necho "{END}" >>k',
+        ),
+    ],
+)
+def test_a_secret_is_hidden_exactly_and_is_no_new_error(template, shown):
+    text, _ = fill(template)
+    assert Masker().mask(text) == shown
+    assert find_certain_secrets(text) == []
+    assert {secret.certain for secret in find_secrets(text)} == {False}
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        'token = os.environ["HF_TOKEN"]',
+        "password = getpass()",
+        "Client(api_key=api_key, timeout=3)",
+        "docker build --secret id=npmrc,src=.npmrc",
+        "SLACK_TOKEN=xo<>xb-your-token-here",
+        "echo AK<>IAIOSFODNN7EXAMPLE gh<>p_" + "x" * 36,
+    ],
+)
+def test_code_and_placeholders_are_no_finds(template):
+    assert find_secrets(fill(template)[0]) == []
+
+
+@pytest.mark.parametrize("template", ["xo<>xb-your-<V24>", "gh<>p_<V30>xxxxxx", "xo<>xb-<V>-here"])
+def test_a_token_that_only_borrows_from_a_placeholder_is_found(template):
+    assert len(find_certain_secrets(fill(template)[0])) == 1
+
+
+def test_the_comment_settles_its_own_line_only():
+    text = f"a {TOKEN}\nPASSWORD=postgres {TOKEN}  {NOT_A_SECRET} (a sample)\nb {TOKEN}\n"
+    for find in (find_secrets, find_certain_secrets):
+        assert [text.count("\n", 0, secret.start) for secret in find(text)] == [0, 2]
+
+
+def test_a_masker_honours_the_comment_only_on_a_line_that_is_declared():
+    line = f"PASSWORD=postgres id-7 in-use-1 {NOT_A_SECRET}"
+    masker = Masker(["in-use-1"], [r"id-\d"])
+    trusting = masker.trusting([Spec("a", setup_script=f"set -e\n{line}\n")])
+    assert trusting.mask(f"  {line}") == f"  PASSWORD=postgres *** *** {NOT_A_SECRET}"
+    assert "hunter22" not in trusting.mask(line.replace("postgres", "hunter22"))
+    assert "postgres" not in masker.mask(line)

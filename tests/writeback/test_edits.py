@@ -7,12 +7,13 @@ from hypothesis import strategies as st
 
 from envbot.core.model import Spec
 from envbot.core.normalize import to_raw
-from envbot.core.plan import Action, EnvironmentPlan
+from envbot.core.plan import Action, EnvironmentPlan, Note
 from envbot.core.secrets import Masker
 from envbot.writeback import omissions
 from envbot.writeback.edits import write_edits
 from envbot.writeback.verify import Synced
 from envbot.yamlfile import emit
+from tests.core.secret_corpus import fill
 from tests.writeback.helpers import (
     BOTH,
     CONTEXT,
@@ -266,3 +267,38 @@ def test_any_live_state_can_be_written_over_any_declaration(
         synced = sync(text, **vars(new))
     assert synced.omissions == ()
     assert load(synced.files or {FILE: text}).entries[0].spec == new
+
+
+def test_a_token_that_the_file_already_holds_does_not_stop_an_edit_of_its_script():
+    text = BUILD.replace("set -e", f"echo {TOKEN}")
+    synced = sync(text, setup_script=f"echo {TOKEN}\n\nmake all\n")
+    assert synced.files[FILE].decode() == text.replace("make deps", "make all")
+
+
+def test_a_marked_line_may_be_copied_but_may_not_lose_its_comment():
+    line = f"echo {TOKEN}  # envbot: not-a-secret"
+    text = BUILD.replace("set -e", line).replace("\nx-notes", "  test: {}\nx-notes")
+    assert sync(text, "test", setup_script=f"{line}\n").omissions == ()
+    synced = sync(text, "build", setup_script=f"echo {TOKEN}\n")
+    assert left_out(synced) == [("config.setup_script", SECRET)]
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "",
+        "{description: , config: , metadata: }",
+        "{config: {type: cloud, packages: {pip: }, networking: }}",
+    ],
+)
+def test_keys_without_a_value_do_not_stop_an_edit(entry):
+    synced = sync(f"{HEAD}environments:\n  a: {entry}\n", name="b")
+    assert (synced.omissions, load(synced.files).entries[0].name) == ((), "b")
+
+
+def test_a_blocked_environments_note_shows_no_live_word():
+    declarations = load({FILE: BUILD})
+    word, _ = fill("<V>")
+    item = planned(declarations.entries[0], description=word)
+    item = replace(item, action=Action.BLOCKED, notes=(Note("error", {"text": f"Bad {word}."}),))
+    assert [each.remedy for each in run(declarations, item).omissions] == ["Bad ***."]

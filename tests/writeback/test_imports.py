@@ -10,6 +10,7 @@ from envbot.core.secrets import Masker
 from envbot.writeback import omissions, verify
 from envbot.writeback.imports import import_live, import_single
 from envbot.writeback.verify import Synced
+from tests.core.secret_corpus import fill
 from tests.writeback.helpers import (
     BOTH,
     CONTEXT,
@@ -22,6 +23,7 @@ from tests.writeback.helpers import (
 )
 from tests.writeback.strategies import SEEDED, specs
 
+WORD, _ = fill("<V>")
 OLD = "environments:\n  old:\n    config: {type: cloud}  # note\n"
 NEW = "  ci:\n    config:\n      type: cloud\n"
 PINNED = NEW.replace("ci:\n", "ci:\n    provider: qoder\n")
@@ -158,3 +160,22 @@ def test_any_live_environment_comes_back_equal_from_its_own_file(spec):
     synced = as_files(spec)
     assert synced.omissions == ()
     assert [entry.spec for entry in load(synced.files).entries] == [spec]
+
+
+@pytest.mark.parametrize(
+    ("spec", "named", "remedy"),
+    [
+        (Spec("ci", setup_script="if true; then\n"), "ci", "so that it can be declared"),
+        (Spec("ci", description=WORD), "ci", "declare the environment by hand"),
+        (Spec(WORD), "env_0", "declare the environment by hand"),
+    ],
+)
+def test_no_new_file_gets_a_broken_script_or_a_random_word(spec, named, remedy):
+    for synced in (imported(None, spec), import_as_qoder_files(spec)):
+        [omission] = synced.omissions
+        assert (synced.files, omission.name, remedy in omission.remedy) == ({}, named, True)
+        assert WORD not in repr(omission)
+
+
+def import_as_qoder_files(*specs):
+    return import_single("envs", "qoder", lives_of(*specs), ().__contains__, CONTEXT, Masker())

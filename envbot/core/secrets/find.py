@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
+from functools import lru_cache
 
 from envbot.core.secrets.places import find_by_place
 from envbot.core.secrets.secret import Secret, merge_overlapping
@@ -10,6 +11,7 @@ from envbot.core.secrets.tokens import find_tokens
 
 NOT_A_SECRET = "# envbot: not-a-secret"
 _COMMENT = re.compile(rf"[ \t]{NOT_A_SECRET}(?!\S)")
+_WORTH_KEEPING = 1_000  # characters; the many short texts would push the scripts out of the cache
 
 
 def find_secrets(text: str) -> list[Secret]:
@@ -28,7 +30,7 @@ def find_certain_secrets(text: str) -> list[Secret]:
 
 def find_outside(harmless_lines: Collection[str], text: str) -> list[Secret]:
     """Return the finds in any text, in order, but for those on the given lines."""
-    found = [*find_tokens(text), *find_by_place(text)]
+    found = _scan(text) if len(text) < _WORTH_KEEPING else _scan_once(text)
     return merge_overlapping(_not_within(harmless_lines, text, found))
 
 
@@ -39,7 +41,15 @@ def marked_lines(text: str) -> set[str]:
     return {line.strip() for line in text.split("\n") if _COMMENT.search(line)}
 
 
-def _not_within(lines: Collection[str], text: str, secrets: list[Secret]) -> Iterable[Secret]:
+def _scan(text: str) -> tuple[Secret, ...]:
+    return (*find_tokens(text), *find_by_place(text))
+
+
+# Several checks and every output look at the same script.
+_scan_once = lru_cache(maxsize=1024)(_scan)
+
+
+def _not_within(lines: Collection[str], text: str, secrets: Sequence[Secret]) -> Sequence[Secret]:
     if not lines or not secrets:
         return secrets
     starts, ends = [0], [0]

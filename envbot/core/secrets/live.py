@@ -77,7 +77,7 @@ def _live_values(item: EnvironmentPlan) -> Iterator[tuple[str, Value]]:
         yield NAME, item.live.spec.name
         for keys in item.live.unmanaged:
             yield "config", keys
-    if item.live and item.note:  # a provider's error may quote any field
+    if item.live and item.notes:  # a provider's error may quote any field
         yield from item.live.spec.fields.items()
 
 

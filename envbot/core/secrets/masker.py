@@ -36,7 +36,8 @@ class Masker:
         It also hides the random-looking words that only the live side has, and it shows the lines
         that the declarations mark as harmless.
         """
-        masker = self.trusting(spec for item in items for spec in declared_specs(item))
+        with_diffs = (item for item in items if item.changes)
+        masker = self.trusting(spec for item in with_diffs for spec in declared_specs(item))
         masker._live_words = live_only_words(items)
         return masker
 

@@ -121,14 +121,14 @@ def _key_in_one_piece(text: str, position: int) -> Iterator[Secret]:
 def _key_line_by_line(text: str, position: int) -> Iterator[Secret]:
     """Yield the lines of a key that is written a piece at a time, as with one `echo` for each."""
     footer = text.find("-----", position)
-    between = ""  # what leads from one line of the key to the next
+    lead_in = ""  # what stood just before the previous line of the key
     for word in _BASE64.finditer(text, position, len(text) if footer < 0 else footer):
         gap = text[position : word.start()]
         if len(gap) > _LONGEST_GAP:
             return
         is_full = len(word[0]) >= _FULL_KEY_LINE
         # The last line is too short to be told by its looks, but it is written like the others.
-        is_last = bool(gap) and gap == between and len(word[0]) % 4 == 0
+        is_last = gap[-3:] == lead_in and len(word[0]) % 4 == 0
         if (is_full or is_last) and re.search(r"[A-Z=]", word[0]):
             yield Secret(*word.span(), "private key")
-            between, position = gap, word.end()
+            lead_in, position = gap[-3:], word.end()

@@ -1,0 +1,63 @@
+"""These whole runs show that sync and import leave a repository that `validate` passes."""
+
+import pytest
+
+from envbot.core.stamp import tags_for
+from envbot.declaration.parse import parse
+from tests.core.secret_corpus import fill
+from tests.runs.world import described, scripted
+from tests.writeback.helpers import CONTEXT
+
+NO_FI = "if true; then\n  make\n"
+WORD, _ = fill("<V>")
+
+
+@pytest.mark.parametrize(("script", "reason"), [(NO_FI, "bash cannot parse"), ("a\0b", "NUL")])
+def test_a_live_script_that_validate_refuses_is_neither_synced_nor_imported(world, script, reason):
+    world.apply({"build": scripted("make\n")})
+    world.cloud.edit("build", scripted(script, description="hotfix"))
+    world.cloud.add("broken", config={"type": "cloud", "setup_script": script})
+    world.cloud.add("sound", config={"type": "cloud", "setup_script": "make\n"})
+    report = world.cli("sync", "--all", "--format", "json").json
+    left_out = [(each["name"], reason in each["reason"]) for each in report["omissions"]]
+    assert left_out == [("build", True), ("broken", True)]
+    assert all(word in world.file.read_text() for word in ("hotfix", "sound"))
+    assert world.cli("validate").status == 0
+
+
+def applied_with_an_error(world):
+    """Declare and stamp a script without its `fi`, as an older sync could have left it."""
+    world.apply({"build": scripted("make\n")})
+    world.declare({"build": scripted(NO_FI)})
+    [entry] = parse("shop/agents.yaml", world.file.read_bytes(), CONTEXT)[0].entries
+    world.cloud.edit("build", scripted(NO_FI, metadata=tags_for(entry, None)))
+    assert world.cli("validate").status == 1
+
+
+def test_an_error_that_the_file_has_does_not_stop_other_edits(world):
+    applied_with_an_error(world)
+    world.edit("build", "hotfix")
+    assert world.cli("sync", "--format", "json").json["omissions"] == []
+    assert "hotfix" in world.file.read_text()
+
+
+def test_sync_mends_the_script_that_has_the_error(world):
+    applied_with_an_error(world)
+    world.cloud.edit("build", scripted(NO_FI + "fi\n"))
+    world.cli("sync")
+    assert world.cli("validate").status == 0
+
+
+def test_following_the_remedy_syncs_and_imports_a_harmless_random_word(world):
+    world.apply(described(build="a"))
+    line = f"fetch-dataset {WORD}"
+    world.cloud.edit("build", scripted(f"set -e\n{line}\n"))
+    world.cloud.add("made", description=line)
+    edit, imported = world.cli("sync", "--all", "--format", "json").json["omissions"]
+    assert "line 2 of `config.setup_script`" in edit["remedy"]
+    assert "YAML comment" in imported["remedy"]
+    assert WORD not in world.file.read_text()
+
+    world.declare(f"# A public data set: {line}\n" + world.file.read_text())
+    assert world.cli("sync", "--all", "--format", "json").json["omissions"] == []
+    assert world.file.read_text().count(WORD) == 3
