@@ -1,24 +1,24 @@
-"""What the action's jobs share: the event, GitHub, and the commits' files."""
+"""The action's jobs share the event, GitHub and the commits' files through a `Job`."""
 
 import hashlib
 import posixpath
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.report import Report
-from envbot.github import commits
 from envbot.github.api import Api
 from envbot.github.event import Event
+from envbot.github.snapshots import Snapshots
 from envbot.pipeline.run import Run
-from envbot.source.paths import folders
 from envbot.source.tree import Snapshot
 
 
 @dataclass(frozen=True)
 class Job:
+    """This is one run of the action, with what it needs to know about its repository."""
+
     run: Run
     api: Api
     branch: str  # the deploy branch
@@ -29,23 +29,22 @@ class Job:
 
     @cached_property
     def paths(self) -> tuple[str, ...]:
+        """Return the `path` input, each counted from the repository's root."""
         return tuple(self._from_root(path) for path in self.run.settings.path)
 
     @cached_property
     def key(self) -> str:
-        """The same for every workflow that names the same files; docs/formats.md fixes it."""
+        """Return what the workflows over the same files share. docs/formats.md fixes it."""
         settings = self.run.settings
         parts = [*sorted(set(self.paths)), settings.project, settings.provider]
         return settings.comment_key or hashlib.sha256("\n".join(parts).encode()).hexdigest()[:10]
 
     def base_at(self, sha: str | None) -> Snapshot | None:
-        """None for a branch's first push, and where a force push has discarded the commit."""
-        files = commits.files(self.api, sha, folders(self.paths)) if sha else None
-        if files is None:
-            return None
-        return Snapshot(files, self._blob, self.event.workspace)
+        """Return a commit's files, or None after a branch's first push or a discarded commit."""
+        return self._snapshots.at(sha) if sha else None
 
     def tree_at(self, sha: str) -> Snapshot:
+        """Return the files of a commit that must exist."""
         tree = self.base_at(sha)
         if tree is None:
             message = f"GitHub does not show the commit `{sha[:7]}`."
@@ -54,12 +53,12 @@ class Job:
         return tree
 
     def signed(self, report: Report, commit: str) -> Report:
+        """Return the report with the commit and the run that it comes from."""
         return replace(report, commit=commit, run_url=self.event.run_url)
 
     @cached_property
-    def _blob(self) -> Callable[[str], bytes]:
-        """Shared by the job's commits, which have most of their files in common."""
-        return cache(partial(commits.blob, self.api))
+    def _snapshots(self) -> Snapshots:
+        return Snapshots(self.api, self.paths)
 
     def _from_root(self, given: str) -> str:
         path = PurePosixPath(posixpath.normpath(given.replace("\\", "/")))

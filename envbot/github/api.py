@@ -1,32 +1,39 @@
-"""The connection to GitHub: its settings, its retries, and its failures as problems."""
+"""This module opens GitHub's API, turns its failures into problems, and repeats writes safely."""
 
+import re
 import time
-from collections.abc import Callable, Iterator
+import traceback
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
+from urllib.parse import urlsplit
 
+import requests
 import tenacity
-from github import Auth, Github, GithubException, GithubRetry, RateLimitExceededException
+from github import Auth, BadAttributeException, Github, GithubException
 from github.Repository import Repository
 
 from envbot import __version__
 from envbot.core.problems import EnvbotError, Problem
+from envbot.github import connection, replies
+from envbot.github.connection import NoAnswer, Untrusted
 from envbot.github.event import Event
 
 T = TypeVar("T")
 
 API_VERSION = "2022-11-28"  # later versions drop `merge_commit_sha`
-TIMEOUT = 30
-_ATTEMPTS = 4
-_LONGEST_WAIT = 60
-_PASSING = (408, 429, *range(500, 600))
-_UNFOLLOWED = (302, 303, 307, 308)  # PyGithub would take their empty body for an empty list
+# These parts of PyGithub handle what GitHub sent. The others check the arguments that we give.
+_REPLY_READERS = ("github.Requester", "github.PaginatedList")
 
 
 class GitHubError(EnvbotError):
-    """`again_in` is the seconds to wait where a write may succeed, or has, despite the failure."""
+    """GitHub refused a request, or failed to answer it.
+
+    `again_in` is the seconds to wait where a write may succeed, or has, despite the failure.
+    """
 
     def __init__(
         self, problem: Problem, status: int | None = None, again_in: float | None = None
@@ -36,79 +43,96 @@ class GitHubError(EnvbotError):
         self.again_in = again_in
 
 
+class QuotaSpent(GitHubError):
+    """The hour's requests are used up, and GitHub forbids asking again before the reset."""
+
+
 @dataclass(frozen=True)
 class Api:
+    """This is the run's repository on GitHub. Use it inside `github_errors`."""
+
     event: Event
     client: Github
     repository: Repository
 
     @cached_property
     def viewer(self) -> str:
-        """The token's login. `GET /user` refuses the tokens of workflows and apps."""
+        """Return the token's login. `GET /user` would refuse the tokens of workflows and apps."""
 
         def ask() -> str:
             with github_errors("say whose token this is", "contents: read"):
                 _, reply = self.client.requester.graphql_query("query { viewer { login } }", {})
-                return str(reply["data"]["viewer"]["login"])
+                match reply:
+                    case {"data": {"viewer": {"login": str(login)}}}:
+                        return login
+                raise NoAnswer("its answer names nobody", "POST")
 
         try:
             return retry_write(ask)
         except GitHubError as error:
-            if error.again_in is not None:
-                raise  # a wrong guess would double the comment
-            return "github-actions[bot]"
+            is_final_refusal = error.status is not None and error.again_in is None
+            if is_final_refusal and not isinstance(error, QuotaSpent):
+                return "github-actions[bot]"
+            raise  # a wrong guess would double the comment
 
 
 def open_api(event: Event, token: str) -> Api:
-    """Sends nothing. Without a token, only a public repository can be read."""
-    with github_errors(f"connect at `{event.api_url}`", "contents: read"):
+    """Return the API, without sending anything. With no token, only what is public can be read."""
+    token = token.strip()
+    if not re.fullmatch(r"[!-~]*", token):
+        message = "`github_token` holds a space or another character that no token has."
+        raise GitHubError(Problem("github-error", message, "Copy the token again."))
+    if not _is_web_address(event.api_url):
+        message = f"`{event.api_url}` is not an address at which GitHub can be reached."
+        raise GitHubError(Problem("github-error", message, "Check `GITHUB_API_URL`."))
+    with connection.underneath_pygithub(lambda seconds: pause(seconds)):
         client = Github(
-            auth=Auth.Token(token.strip()) if token.strip() else None,
+            auth=Auth.Token(token) if token else None,
             base_url=event.api_url,
             api_version=API_VERSION,
             user_agent=f"envbot/{__version__}",
-            timeout=TIMEOUT,
+            timeout=connection.SILENCE,
             lazy=True,
             per_page=100,
             seconds_between_requests=None,
             seconds_between_writes=None,
-            retry=_ReadRetry(
-                total=_ATTEMPTS - 1,
-                other=0,
-                allowed_methods={"GET"},  # the default sends a POST again, doubling comments
-                status_forcelist=[*_PASSING, *_UNFOLLOWED],
-                backoff_factor=1,
-                max_rate_limit_wait=_LONGEST_WAIT,
-            ),
+            retry=None,  # its own would send a POST again, and double comments
         )
-        return Api(event, client, client.get_repo(event.repository))
+    return Api(event, client, client.get_repo(event.repository))
 
 
 def pause(seconds: float) -> None:
-    """All waiting goes through here, so that tests can take it out."""
+    """Sleep. All waiting goes through here, so that tests can take it out."""
     time.sleep(seconds)
 
 
 @contextmanager
 def github_errors(purpose: str, permission: str) -> Iterator[None]:
-    """Goes around every use of PyGithub, whose lazy objects send when an attribute is read."""
+    """Turn GitHub's failures into a `GitHubError`, and let our own bugs through as they are.
+
+    This goes around every use of PyGithub, whose lazy objects send when an attribute is read.
+    `purpose` completes "GitHub failed to", and `permission` is what the token needs for it.
+    """
     try:
         yield
-    except EnvbotError:
-        raise
     except GithubException as error:
         raise _refusal(error, purpose, permission) from error
-    except OSError as error:  # the base of requests' errors
-        was_read = getattr(getattr(error, "request", None), "method", None) == "GET"
-        problem = _failed(purpose, f"no usable answer came ({type(error).__name__})")
-        raise GitHubError(problem, again_in=None if was_read else 0) from error
-    except Exception as error:  # PyGithub meets a reply of the wrong shape with any built-in error
-        problem = _failed(purpose, f"its answer made no sense ({type(error).__name__})")
-        raise GitHubError(problem) from error
+    except NoAnswer as error:
+        again_in = None if error.method == "GET" else 0  # a read has had its attempts
+        raise GitHubError(_failed(purpose, str(error)), again_in=again_in) from error
+    except Untrusted as error:
+        message = f"GitHub's certificate is not trusted: {error}."
+        remedy = "For a private authority, name its certificate in `SSL_CERT_FILE`."
+        raise GitHubError(Problem("github-error", message, remedy)) from error
+    except Exception as error:
+        if not _is_caused_by_reply(error):
+            raise
+        cause = f"its answer made no sense ({type(error).__name__})"
+        raise GitHubError(_failed(purpose, cause)) from error
 
 
 def none_on_status(statuses: tuple[int, ...], call: Callable[[], T]) -> T | None:
-    """None where GitHub answers with one of these statuses."""
+    """Return the call's result, or None where GitHub answers with one of these statuses."""
     try:
         return call()
     except (GithubException, GitHubError) as error:
@@ -118,7 +142,7 @@ def none_on_status(statuses: tuple[int, ...], call: Callable[[], T]) -> T | None
 
 
 def retry_write(attempt: Callable[[], T]) -> T:
-    """Repeats a write. It may have happened all the same, so `attempt` looks before it creates."""
+    """Repeat a write that failed. It may have happened, so `attempt` looks before it creates."""
 
     def wait(state: tenacity.RetryCallState) -> float:
         asked = _again_in(state.outcome.exception() if state.outcome else None)
@@ -126,7 +150,7 @@ def retry_write(attempt: Callable[[], T]) -> T:
 
     return tenacity.Retrying(
         retry=tenacity.retry_if_exception(lambda error: _again_in(error) is not None),
-        stop=tenacity.stop_after_attempt(_ATTEMPTS),
+        stop=tenacity.stop_after_attempt(connection.ATTEMPTS),
         wait=wait,
         sleep=pause,
         reraise=True,
@@ -134,7 +158,7 @@ def retry_write(attempt: Callable[[], T]) -> T:
 
 
 def poll(look: Callable[[], T | None], attempts: int) -> T | None:
-    """Waits 2, 4, 8, ... seconds for something that GitHub works out in the background."""
+    """Wait 2, 4, 8, ... seconds for something that GitHub works out in the background."""
     return tenacity.Retrying(
         retry=tenacity.retry_if_result(lambda found: found is None),
         stop=tenacity.stop_after_attempt(attempts),
@@ -144,37 +168,59 @@ def poll(look: Callable[[], T | None], attempts: int) -> T | None:
     )(look)
 
 
-class _ReadRetry(GithubRetry):
-    def sleep(self, response: Any = None) -> None:
-        asked = self.get_retry_after(response) if response else None
-        pause(min(asked or self.get_backoff_time(), _LONGEST_WAIT))
+def _is_web_address(url: str) -> bool:
+    try:
+        address = urlsplit(url)
+        return address.scheme in ("http", "https") and bool(address.hostname) and address.port != 0
+    except ValueError:
+        return False
 
 
 def _again_in(error: BaseException | None) -> float | None:
     return error.again_in if isinstance(error, GitHubError) else None
 
 
+def _is_caused_by_reply(error: Exception) -> bool:
+    """Return whether PyGithub tripped over what GitHub sent, such as a link to another host.
+
+    It raises built-in errors for that, so only the place where one arose tells it from our own.
+    """
+    if isinstance(error, BadAttributeException | requests.RequestException):
+        return True
+    innermost = ""
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        module = frame.f_globals.get("__name__", "")
+        if module.startswith(("envbot.", "github.")):
+            innermost = module
+    return innermost in _REPLY_READERS
+
+
 def _refusal(error: GithubException, purpose: str, permission: str) -> GitHubError:
     status, headers = error.status, error.headers or {}
-    data = error.data if isinstance(error.data, dict) else {}
-    errors = data["errors"] if isinstance(data.get("errors"), list) else []
-    details = [each.get("message") if isinstance(each, dict) else each for each in errors]
-    said = ": ".join(str(part) for part in (status, data.get("message"), *details) if part)
-    said = " ".join(said.split())[:300].rstrip(".")
-    limited = isinstance(error, RateLimitExceededException) or "retry-after" in headers
-    if limited or status in _PASSING:
-        asked = str(headers.get("retry-after", _LONGEST_WAIT if limited else 0))
-        wait = min(int(asked), _LONGEST_WAIT) if asked.isdecimal() else _LONGEST_WAIT
-        return GitHubError(_failed(purpose, said), status, wait)
-    if status in (401, 403):
-        remedy = (
-            f"Add `{permission}` to the workflow's `permissions`."
-            if status == 403
-            else f"Set `github_token` to a valid token that has `{permission}`."
-        )
+    words = replies.message_in(error.data)
+    said = f"{status}: {words[:300]}".rstrip(":. ")
+    if replies.is_quota_spent(status, headers, words):
+        return QuotaSpent(_quota_spent(purpose, headers), status)
+    wait = replies.wait_asked(status, headers, words)
+    if wait is None and status in (401, 403):
+        remedy = f"Add `{permission}` to the workflow's `permissions`."
+        if status == 401:
+            remedy = f"Set `github_token` to a valid token that has `{permission}`."
         message = f"GitHub refused to {purpose} ({said})."
         return GitHubError(Problem("github-permission", message, remedy), status)
-    return GitHubError(_failed(purpose, said), status)
+    return GitHubError(_failed(purpose, said), status, wait)
+
+
+def _quota_spent(purpose: str, headers: Mapping[str, str]) -> Problem:
+    reset = headers.get("x-ratelimit-reset", "")
+    until = "for up to an hour"
+    if re.fullmatch(r"[0-9]{1,10}", reset):
+        until = f"until {datetime.fromtimestamp(int(reset), UTC):%Y-%m-%d %H:%M:%S} UTC"
+    return Problem(
+        "github-error",
+        f"GitHub refused to {purpose}: the token's rate limit is used up {until}.",
+        "Run the job again after that. A repository's workflows share one limit.",
+    )
 
 
 def _failed(purpose: str, cause: str) -> Problem:

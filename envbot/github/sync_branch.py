@@ -1,9 +1,10 @@
-"""The branch and the one pull request through which sync proposes live edits."""
+"""Sync proposes live edits through one branch and one pull request, which this module keeps."""
 
 import base64
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from github import GithubException, InputGitTreeElement
 from github.GitCommit import GitCommit
@@ -14,12 +15,17 @@ from envbot.github import commits, markers
 from envbot.github.api import Api, github_errors, none_on_status, retry_write
 from envbot.source.tree import blob_id
 
+Changes = Mapping[str, tuple[str, bytes]]  # path: git's mode and the new content
+
 _KIND = "sync"
 _TRAILER = "Envbot-Tree"
 _PLAIN_FILE = "100644"
+_FILES_PER_TREE = 100
+_BYTES_PER_TREE = 1_000_000
 
 
 def branch_name(key: str) -> str:
+    """Return the branch for a workflow's key, in characters that git always accepts."""
     slug = "-".join(re.findall(r"[a-z0-9]+", key.lower()))[:40].rstrip("-")
     if slug != key or not slug:  # two keys must never share a branch
         slug = f"{slug}-{hashlib.sha256(key.encode()).hexdigest()[:8]}".lstrip("-")
@@ -27,7 +33,7 @@ def branch_name(key: str) -> str:
 
 
 def header(api: Api, key: str) -> str:
-    """Everything that goes before the text."""
+    """Return everything that goes before the text."""
     return markers.marker(_KIND, key, api.event.run_url)
 
 
@@ -41,7 +47,7 @@ def open_or_update(
     title: str,
     text: str,
 ) -> str:
-    """Offers `files` to `branch` as one commit on `base_sha`; gives the pull request's address."""
+    """Offer `files` to `branch` as one commit on `base_sha`; return the pull request's address."""
     name = branch_name(key)
     body = header(api, key) + text
     wanted = {path: (modes.get(path, _PLAIN_FILE), data) for path, data in files.items()}
@@ -63,12 +69,12 @@ def open_or_update(
 
 
 def withdraw(api: Api, key: str) -> None:
-    """Closes the pull request once nothing is left to sync, unless a person has added to it."""
+    """Close the pull request once nothing is left to sync, unless a person has added to it."""
 
     def attempt() -> None:
         for pull in _pulls(api, branch_name(key), "open"):
             with github_errors("read the sync branch", "contents: read"):
-                ours = _ours(api.repository.get_git_commit(pull.head.sha))
+                ours = _is_ours(api.repository.get_git_commit(pull.head.sha))
             if ours:
                 with github_errors("close the sync pull request", "pull-requests: write"):
                     pull.edit(state="closed")
@@ -86,21 +92,21 @@ def _push(
     api: Api,
     name: str,
     base_sha: str,
-    wanted: Mapping[str, tuple[str, bytes]],
+    wanted: Changes,
     title: str,
     pulls: list[PullRequest],
 ) -> None:
+    """Make or replace the branch's one commit, unless that would lose a person's unmerged work."""
     with github_errors(f"write the branch `{name}`", "contents: write"):
         ref = api.repository.get_git_ref(f"heads/{name}")
         old = none_on_status((404,), lambda: ref.object.sha)
         if old is None:
-            api.repository.create_git_ref(
-                f"refs/heads/{name}", _commit(api, base_sha, wanted, title)
-            )
+            new = _commit(api, base_sha, wanted, title)
+            api.repository.create_git_ref(f"refs/heads/{name}", new)
             return
         commit = api.repository.get_git_commit(old)
-        if _ours(commit):
-            if _holds(api, commit, base_sha, wanted):
+        if _is_ours(commit):
+            if _already_proposes(api, commit, base_sha, wanted):
                 return
         elif not any(pull.merged_at and pull.head.sha == old for pull in pulls):
             raise _edited(name)
@@ -111,24 +117,44 @@ def _push(
         ref.edit(new, force=True)
 
 
-def _commit(api: Api, base_sha: str, wanted: Mapping[str, tuple[str, bytes]], title: str) -> str:
+def _commit(api: Api, base_sha: str, wanted: Changes, title: str) -> str:
+    """Make the one commit. Its message names its tree, by which `_is_ours` knows it later."""
     base = api.repository.get_git_commit(base_sha)
-    entries = []
-    for path, (mode, data) in wanted.items():
-        blob = api.repository.create_git_blob(base64.b64encode(data).decode(), "base64")
-        entries.append(InputGitTreeElement(path, mode, "blob", sha=blob.sha))
-    tree = api.repository.create_git_tree(entries, base.tree)
+    tree = base.tree
+    for entries in _in_portions(api, wanted):
+        tree = api.repository.create_git_tree(entries, tree)
     return api.repository.create_git_commit(f"{title}\n\n{_TRAILER}: {tree.sha}", tree, [base]).sha
 
 
-def _ours(commit: GitCommit) -> bool:
-    """An amended or squashed commit can keep the message and the author, but not the tree."""
+def _in_portions(api: Api, wanted: Changes) -> Iterator[list[InputGitTreeElement]]:
+    """Give the tree's entries in portions that GitHub can build before its own time runs out."""
+    portion: list[InputGitTreeElement] = []
+    size = 0
+    for path, (mode, data) in wanted.items():
+        if portion and (len(portion) == _FILES_PER_TREE or size + len(data) > _BYTES_PER_TREE):
+            yield portion
+            portion, size = [], 0
+        portion.append(_entry(api, path, mode, data))
+        size += len(data)
+    yield portion
+
+
+def _entry(api: Api, path: str, mode: str, data: bytes) -> InputGitTreeElement:
+    """Return a file as a tree's entry. Text travels inside it; anything else costs a request."""
+    if len(data) <= _BYTES_PER_TREE and b"\0" not in data:
+        with suppress(UnicodeDecodeError):
+            return InputGitTreeElement(path, mode, "blob", content=data.decode())
+    blob = api.repository.create_git_blob(base64.b64encode(data).decode(), "base64")
+    return InputGitTreeElement(path, mode, "blob", sha=blob.sha)
+
+
+def _is_ours(commit: GitCommit) -> bool:
+    """Return whether envbot made the commit. An amended one keeps its message, but not its tree."""
     return f"{_TRAILER}: {commit.tree.sha}" in commit.message.splitlines()
 
 
-def _holds(
-    api: Api, commit: GitCommit, base_sha: str, wanted: Mapping[str, tuple[str, bytes]]
-) -> bool:
+def _already_proposes(api: Api, commit: GitCommit, base_sha: str, wanted: Changes) -> bool:
+    """Return whether the commit is exactly these changes on this base."""
     if [parent.sha for parent in commit.parents] != [base_sha]:
         return False
     changed = {path: (mode, blob_id(data)) for path, (mode, data) in wanted.items()}

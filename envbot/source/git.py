@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.quoting import quoted
-from envbot.source.tree import Folder, Snapshot, Tree, blob_id
+from envbot.source.tree import Folder, Snapshot, Tree, has_id
 
 _TIMEOUT = 120
 
@@ -99,10 +99,10 @@ class MergedTree:
         return theirs if ours == ancestor else ours
 
     def read(self, path: str) -> bytes | None:
-        ours, ancestor, theirs = (_content_id(tree, path) for tree in self._sides)
-        if theirs in (ancestor, ours):
+        ours, ancestor, theirs = (_version(tree, path) for tree in self._sides)
+        if _same(theirs, ancestor) or _same(theirs, ours):
             return self.ours.read(path)
-        if ours == ancestor:
+        if _same(ours, ancestor):
             return self.theirs.read(path)
         message = f"{quoted(path)} conflicts with what has been merged into the base since."
         conflict = Problem("base-conflict", message, "Merge or rebase first.", file=path)
@@ -121,18 +121,22 @@ class MergedTree:
     def _is_cleanly_deleted(self, path: str) -> bool:
         """Return whether the other side left the file alone. If not, `read` tells what is wrong."""
         try:
-            ours, ancestor, theirs = (_content_id(tree, path) for tree in self._sides)
+            ours, ancestor, theirs = (_version(tree, path) for tree in self._sides)
         except EnvbotError as error:
             return error.problem.code == "symlink-outside"  # it had no content to edit
-        return ancestor in (ours, theirs)
+        return _same(ancestor, ours) or _same(ancestor, theirs)
 
 
-def _content_id(tree: Tree, path: str) -> str | None:
-    """Return the file's hash, which a commit knows without a download."""
-    if isinstance(tree, Snapshot):
-        return tree.content_id(path)
-    raw = tree.read(path)
-    return None if raw is None else blob_id(raw)
+def _version(tree: Tree, path: str) -> str | bytes | None:
+    """Return the file's hash if the tree knows that without a download, and else its bytes."""
+    return tree.content_id(path) if isinstance(tree, Snapshot) else tree.read(path)
+
+
+def _same(one: str | bytes | None, other: str | bytes | None) -> bool:
+    match one, other:
+        case (bytes(raw), str(sha)) | (str(sha), bytes(raw)):
+            return has_id(raw, sha)
+    return one == other
 
 
 def _snapshot(root: Path, commit: str) -> Snapshot:

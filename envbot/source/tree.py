@@ -13,7 +13,7 @@ from envbot.core.quoting import quoted
 from envbot.yamlfile.read import MAX_BYTES
 
 SKIPPED = frozenset((".git", "node_modules", ".venv"))
-_LINK, _SUBMODULE, _FOLDER = "120000", "160000", "040000"
+LINK, _SUBMODULE, _FOLDER = "120000", "160000", "040000"
 _MAX_LINKS = 40
 
 
@@ -95,7 +95,7 @@ class Snapshot:
         sha = self.content_id(path)
         if sha is None:
             return None
-        cached = self._cached(self.resolve(path), sha)
+        cached = read_unchanged(self.cache, self.resolve(path), sha) if self.cache else None
         return self.blob(sha) if cached is None else cached
 
     def content_id(self, path: str) -> str | None:
@@ -120,13 +120,13 @@ class Snapshot:
                 if not done:
                     raise _outside(path)
                 done.pop()
-            elif mode == _LINK and links < _MAX_LINKS:
+            elif mode == LINK and links < _MAX_LINKS:
                 links += 1
                 target = os.fsdecode(self.blob(sha))
                 if target.startswith("/"):
                     raise _outside(path)
                 ahead[:0] = target.split("/")
-            elif mode == _LINK:  # a loop, which leads to no file
+            elif mode == LINK:  # a loop, which leads to no file
                 return path + "/"
             elif part not in ("", "."):
                 done.append(part)
@@ -135,19 +135,25 @@ class Snapshot:
     def _is_file(self, path: str) -> bool:
         return path in self.entries and self.entries[path][0] not in (_SUBMODULE, _FOLDER)
 
-    def _cached(self, path: str, sha: str) -> bytes | None:
-        if self.cache is None or (self.cache / path).is_symlink():
-            return None
-        try:
-            raw = _read(self.cache / path)
-        except OSError:
-            return None
-        return raw if raw is not None and blob_id(raw) == sha else None
+
+def read_unchanged(checkout: Path, path: str, sha: str) -> bytes | None:
+    """Return a file of a checkout if it has this hash, which saves fetching it."""
+    try:
+        raw = None if (checkout / path).is_symlink() else _read(checkout / path)
+    except OSError:
+        return None
+    return raw if raw is not None and has_id(raw, sha) else None
 
 
-def blob_id(raw: bytes) -> str:
+def blob_id(raw: bytes, algorithm: str = "sha1") -> str:
     """Return git's name for this content, which compares it with a commit without a download."""
-    return hashlib.sha1(b"blob %d\0%b" % (len(raw), raw), usedforsecurity=False).hexdigest()
+    header = b"blob %d\0" % len(raw)
+    return hashlib.new(algorithm, header + raw, usedforsecurity=False).hexdigest()
+
+
+def has_id(raw: bytes, sha: str) -> bool:
+    """Return whether git names this content so, in a repository of either kind of hash."""
+    return blob_id(raw, "sha256" if len(sha) == 64 else "sha1") == sha
 
 
 def _read(file: Path) -> bytes | None:

@@ -34,6 +34,7 @@ class Runner:
     variables: Mapping[str, str]
     folder: Path
     execute: Execute | None = None
+    checkout: bool = True  # false for a workflow without a checkout step
 
     def run(
         self, job: Job, env: Mapping[str, str | None] | None = None, **inputs: object
@@ -55,13 +56,15 @@ class Runner:
         (home / "event.json").write_bytes(json.dumps(job.payload).encode())
         (home / "outputs").touch()
         (home / "summary.md").touch()
-        self._check_out(job.sha, home / "workspace")
+        (home / "workspace").mkdir()
+        if self.checkout:
+            self._check_out(job.sha, home / "workspace")
         given = {"github_token": github.fork_token if job.read_only else github.token, **inputs}
         variables = {
             "CI": "true",
             "GITHUB_ACTIONS": "true",
-            "GITHUB_API_URL": github.origin,
-            "GITHUB_GRAPHQL_URL": f"{github.origin}/graphql",
+            "GITHUB_API_URL": github.api_url,
+            "GITHUB_GRAPHQL_URL": github.origin + github.graphql_path,
             "GITHUB_SERVER_URL": github.origin,
             "GITHUB_REPOSITORY": github.repository,
             "GITHUB_REPOSITORY_ID": str(github.repository_id),
@@ -81,7 +84,6 @@ class Runner:
         return {name: value for name, value in variables.items() if value is not None}
 
     def _check_out(self, sha: str, workspace: Path) -> None:
-        workspace.mkdir()
         git = self.github.git
         for name, (mode, blob) in git.files(sha).items():
             path = workspace / name

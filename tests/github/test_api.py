@@ -4,13 +4,19 @@ from dataclasses import replace
 import pytest
 
 from envbot.github import commits
-from envbot.github.api import open_api
+from envbot.github.api import github_errors, open_api
 from envbot.github.comments import find_comment
-from envbot.github.issues import put_issue
+from envbot.github.issues import close_issue, put_issue
+from envbot.github.sync_branch import withdraw
 from envbot.standins.server import Fault, Response
 from tests.github.support import BAD_GATEWAY, fail, problem_of
 
 SLOW_DOWN = {"message": "You have exceeded a secondary rate limit."}
+
+
+def list_labels(api):
+    with github_errors("list the labels", "issues: read"):
+        return list(api.repository.get_labels())
 
 
 def test_connecting_sends_nothing_and_requests_pin_the_version(hub, api):
@@ -45,6 +51,84 @@ def test_a_spent_quota_is_not_blamed_on_permissions(hub, api, pauses):
     assert "rate limit" in problem.message
 
 
+@pytest.mark.parametrize("status", [403, 429])
+@pytest.mark.parametrize("method", ["GET", "POST"])
+def test_a_spent_quota_is_not_tried_again_and_its_reset_is_named(hub, api, pauses, status, method):
+    headers = {"x-ratelimit-remaining": "0", "x-ratelimit-reset": "1767229200", "retry-after": "1"}
+    fail(hub, method, "/issues", Response(status, {"message": "No."}, headers))
+    problem = problem_of(put_issue, api, "key", "Drift", "text")
+    assert (problem.code, pauses) == ("github-error", [])
+    assert problem.message.endswith("rate limit is used up until 2026-01-01 01:00:00 UTC.")
+
+
+def test_a_secondary_limit_that_names_no_time_is_given_a_minute(hub, api, pauses):
+    fail(hub, "GET", "/main", Response(403, SLOW_DOWN))
+    assert (commits.tip(api, "main"), pauses) == (hub.tip(), [60])
+
+
+def test_the_last_of_many_failures_is_named(hub, api):
+    fail(hub, "GET", "/main", Fault.RESET, BAD_GATEWAY, BAD_GATEWAY, Response(503, b"<html>"))
+    assert problem_of(commits.tip, api, "main").message.endswith("`main`: 503.")
+
+
+def test_a_write_with_a_senseless_reply_is_looked_for_and_not_doubled(hub, api):
+    def lose_the_reply(request):
+        if request.method == "POST" and request.path.endswith("/issues"):
+            hub.handle(request)
+            return Response(200, None)
+        return None
+
+    hub.intercept = lose_the_reply
+    assert put_issue(api, "key", "Drift", "text").endswith("/issues/1")
+    assert len(hub.issues) == 1
+
+
+@pytest.mark.parametrize(
+    ("bug", "kind"),
+    [
+        (lambda api: api.repository.get_pull(1).titel, AttributeError),
+        (lambda api: api.repository.get_pull("1"), AssertionError),
+        (lambda api: {}[api.repository.get_pull(1).title], KeyError),
+        (lambda api: (api.event.workspace / "missing").read_text(), OSError),
+    ],
+)
+def test_a_bug_of_ours_is_not_blamed_on_github(api, number, bug, kind):
+    with pytest.raises(kind), github_errors("read", "contents: read"):
+        bug(api)
+
+
+def test_a_bug_of_ours_underneath_pygithub_is_not_blamed_on_github(api, monkeypatch):
+    monkeypatch.setattr("envbot.github.replies._SHAPES", None)
+    with pytest.raises(AttributeError):
+        commits.tip(api, "main")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [{"head": None}, {"head": {"sha": 1}}, {"merged_at": 1}, {"user": "x"}, {"user": {}}],
+)
+def test_a_field_of_the_wrong_shape_is_blamed_on_github(hub, api, number, damage):
+    def read():
+        with github_errors("read", "contents: read"):
+            pull = api.repository.get_pull(number)
+            return pull.head.sha, pull.merged_at, pull.user.login
+
+    hub.intercept = lambda request: Response(200, hub.handle(request).body | damage)
+    assert problem_of(read).code == "github-error"
+
+
+def test_a_renamed_repository_is_followed_and_its_listings_are_still_checked(hub, api):
+    def moved(request):
+        if request.path.startswith("/repos/"):
+            return Response(301, {}, {"location": f"{hub.origin}/repositories/1/issues/1/comments"})
+        return Response(200, listing)
+
+    hub.intercept, listing = moved, []
+    assert find_comment(api, 1, "key") is None
+    listing = {}
+    assert problem_of(find_comment, api, 1, "key").code == "github-error"
+
+
 def test_a_refusal_names_the_missing_permission(hub, api):
     del hub.permissions["contents"]
     problem = problem_of(commits.tip, api, "main")
@@ -53,21 +137,20 @@ def test_a_refusal_names_the_missing_permission(hub, api):
     assert len(hub.requests) == 1
 
 
-@pytest.mark.parametrize("token", ["", "expired-0123", "two\nlines"])
+@pytest.mark.parametrize("token", ["", "expired-0123", "two\nlines", "“quoted”"])
 def test_a_bad_token_is_a_problem_that_does_not_show_it(api, token):
-    problem = problem_of(commits.tip, open_api(api.event, token), "main")
+    problem = problem_of(lambda: commits.tip(open_api(api.event, token), "main"))
     assert problem.code in ("github-permission", "github-error")
     assert not token or token[-5:] not in repr(problem)
 
 
-def test_an_address_that_is_none_is_a_problem(api):
-    assert problem_of(open_api, replace(api.event, api_url="ftp://127.0.0.1"), "t").code == (
-        "github-error"
-    )
+@pytest.mark.parametrize("url", ["ftp://127.0.0.1", "http://", "http://127.0.0.1:x", "http://["])
+def test_an_address_that_is_none_is_a_problem(api, url):
+    assert "GITHUB_API_URL" in problem_of(open_api, replace(api.event, api_url=url), "t").remedy
 
 
 def test_a_read_that_gets_no_answer_times_out_and_is_sent_again(hub, api, monkeypatch):
-    monkeypatch.setattr("envbot.github.api.TIMEOUT", 1)
+    monkeypatch.setattr("envbot.github.connection.SILENCE", 1)
     over = threading.Event()
     hub.intercept = lambda _: over.wait(30) if len(hub.requests) == 1 else None
     assert commits.tip(open_api(api.event, hub.token), "main") == hub.tip("main")
@@ -78,6 +161,16 @@ def test_a_read_that_gets_no_answer_times_out_and_is_sent_again(hub, api, monkey
 @pytest.mark.parametrize(
     "reply",
     [
+        Response(200, None),
+        Response(200, b"null"),
+        Response(200, [{}]),
+        Response(200, {"items": []}),
+        Response(202, {}),
+        Response(204, None),
+        Response(301, None, {"location": "http://localhost:1/"}),
+        Response(400, [1]),
+        Response(400, {"message": 1}),
+        Response(400, b'{"cut'),
         Response(200, b"<html>"),
         Response(200, b'{"cut'),
         Response(200, {}),
@@ -95,11 +188,16 @@ def test_a_read_that_gets_no_answer_times_out_and_is_sent_again(hub, api, monkey
         lambda api: commits.files(api, "0" * 40, []),
         lambda api: commits.blob(api, "0" * 40),
         lambda api: find_comment(api, 1, "key"),
+        lambda api: close_issue(api, "key", "text"),
+        lambda api: withdraw(api, "key"),
+        list_labels,
     ],
-    ids=["default branch", "tip", "files", "blob", "comment"],
+    ids=["default branch", "tip", "files", "blob", "comment", "issue", "pulls", "any listing"],
 )
 def test_a_senseless_reply_is_a_problem_and_never_an_empty_result(hub, api, reply, read):
-    hub.intercept = lambda _: reply
+    if read is list_labels and reply.body == [{}]:
+        reply = Response(200, [None])  # of an unknown listing, only the outline is known
+    hub.intercept = lambda request: reply if request.method == "GET" else None
     assert problem_of(read, api).code in ("github-error", "github-permission")
 
 
@@ -109,5 +207,20 @@ def test_the_viewer_is_guessed_only_where_github_will_not_say(hub, api, api_for)
     assert api.viewer == "deployer[bot]"
     hub.intercept = lambda _: Response(403, {"message": "No."})
     assert api_for(hub.push_event()).viewer == "github-actions[bot]"
-    hub.intercept = lambda _: BAD_GATEWAY
-    assert problem_of(lambda: api_for(hub.push_event()).viewer).code == "github-error"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        BAD_GATEWAY,
+        Response(200, None),
+        Response(200, {"data": {"viewer": None}}),
+        Response(403, {}, {"x-ratelimit-remaining": "0"}),
+        Response(
+            200, {"errors": [{"message": "API rate limit hit"}]}, {"x-ratelimit-remaining": "0"}
+        ),
+    ],
+)
+def test_the_viewer_is_not_guessed_after_a_failure(hub, api, reply):
+    hub.intercept = lambda _: reply
+    assert problem_of(lambda: api.viewer).code == "github-error"

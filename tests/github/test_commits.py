@@ -2,6 +2,7 @@ import pytest
 
 from envbot.github import commits
 from envbot.standins.github import Symlink
+from envbot.standins.server import Response
 from tests.github.support import problem_of
 
 
@@ -28,6 +29,12 @@ def test_one_request_lists_a_commit_and_blobs_keep_their_bytes(hub, api):
     }
 
 
+@pytest.mark.parametrize("content", ["", "b3RoZXI=", "a", "é"])
+def test_a_file_with_other_content_than_its_hash_says_is_refused(hub, api, content):
+    hub.intercept = lambda _: Response(200, {"content": content})
+    assert "not that file" in problem_of(commits.blob, api, hub.git.add_blob(b"text")).message
+
+
 def test_an_unknown_commit_has_no_listing(api):
     assert commits.files(api, "f" * 40, [""]) is None
 
@@ -46,7 +53,10 @@ def test_a_large_repository_is_walked_only_where_needed(hub, api, folders, expec
     paths |= {"vendor/a/b", "vendor/c/d"}
     sha = hub.commit("main", dict.fromkeys(paths, "text"))
     hub.tree_limit = 3
-    assert set(commits.files(api, sha, folders)) == (expected or paths)
+    listing = commits.list_files(api, sha, folders)
+    assert set(listing.files) == (expected or paths)
+    inside_unlisted = {p for p in paths if any(p.startswith(f"{f}/") for f in listing.unlisted)}
+    assert inside_unlisted == paths - set(listing.files)
 
 
 def test_a_folder_that_cannot_be_listed_whole_is_an_error(hub, api):

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 import pytest
 from jsonschema import Draft4Validator
 
-from envbot.github import comments, commits, issues, pulls, sync_branch
+from envbot.github import bulk, comments, commits, issues, pulls, replies, sync_branch
 from envbot.standins.github import routes
 
 DESCRIPTION = os.environ.get("ENVBOT_GITHUB_OPENAPI")
@@ -68,7 +68,30 @@ def faults(description, request, response):
         schema = operation["requestBody"]["content"]["application/json"]["schema"]
         yield from against(schema | {"additionalProperties": False}, request.body)
     reply = resolve(description, operation["responses"][str(response.status)])
-    yield from against(reply["content"]["application/json"]["schema"], response.body)
+    if "content" not in reply:  # a redirect
+        assert {name.lower() for name in reply["headers"]} == set(response.headers)
+        return
+    schema = reply["content"]["application/json"]["schema"]
+    yield from against(schema, response.body)
+    if response.status < 300:
+        route = f"{request.method} {replies._IN_REPOSITORY.search(request.path)[1]}"
+        shape = replies._shape_of(route, is_paged=False)
+        assert isinstance(shape, dict | list), f"{route} has no shape"
+        yield from unpromised(description, shape, schema)
+
+
+def unpromised(description, shape, schema):
+    """Give the fields that envbot insists on although GitHub may leave them out."""
+    schema = resolve(description, schema.get("allOf", [schema])[0])
+    if "anyOf" in schema:
+        yield "a field may be null"
+    elif isinstance(shape, list):
+        yield from unpromised(description, shape[0], schema["items"])
+    elif isinstance(shape, dict):
+        for name, inner in shape.items():
+            if name not in schema.get("required", ()):
+                yield f"{name} is optional"
+            yield from unpromised(description, inner, schema["properties"][name])
 
 
 def use_everything(hub, api_for, number):
@@ -77,12 +100,14 @@ def use_everything(hub, api_for, number):
     commits.blob(api, commits.files(api, commits.tip(api, "main"), [""])["agents.yaml"][1])
     commits.files(api, "f" * 40, [""])
 
+    assert bulk.fetch_archive(api, hub.tip(), {"agents.yaml": hub.git.add_blob(b"old\n")})
+
     note = comments.CommentState("key", "review", "run")
     for text in ("one", "two"):
         comments.put_comment(api, number, comments.find_comment(api, number, "key"), note, text)
         issues.put_issue(api, "key", "Drift", text)
         sync_branch.open_or_update(
-            api, "key", "main", hub.tip(), {"a/b": text.encode()}, {}, "Sync", text
+            api, "key", "main", hub.tip(), {"a/b": text.encode(), "c": b"\0"}, {}, "Sync", text
         )
     issues.close_issue(api, "key", "Clean.")
     sync_branch.withdraw(api, "key")
@@ -109,7 +134,7 @@ def test_every_request_and_reply_fits_the_description(hub, api_for, number, desc
 
     hub.intercept = record
     use_everything(hub, api_for, number)
-    rest = [each for each in exchanges if each[0].path != "/graphql"]
+    rest = [each for each in exchanges if each[0].path.startswith("/repos/")]
     found = [
         (r.method, r.path, each) for r, reply in rest for each in faults(description, r, reply)
     ]

@@ -41,6 +41,25 @@ def test_a_proposal_is_one_commit_and_one_pull_request(hub, sync):
     assert hub.git.files(hub.tip(BRANCH))["ops/agents.yaml"][0] == "100755"
 
 
+@pytest.mark.parametrize(
+    "data", [b"\xef\xbb\xbfa\r\n", b"", b"\xff", b"a\0", b"a" * 1_000_001], ids=len
+)
+def test_any_bytes_arrive_as_they_are(hub, sync, data):
+    sync(data)
+    assert hub.read(BRANCH, "ops/agents.yaml") == data
+    sent_apart = any(each.path.endswith("/blobs") for each in writes(hub))
+    assert sent_apart == (data in (b"\xff", b"a\0") or len(data) > 1_000_000)
+
+
+@pytest.mark.parametrize(("count", "size", "trees"), [(250, 10, 3), (5, 400_000, 3)])
+def test_many_files_travel_in_a_few_requests(hub, api, count, size, trees):
+    files = {f"envs/{n}.yaml": str(n).ljust(size).encode() for n in range(count)}
+    open_or_update(api, "key", "main", hub.tip(), files, {}, "Sync", "text")
+    assert {path: hub.read(BRANCH, path) for path in files} == files
+    endings = [each.path.rpartition("/")[2] for each in writes(hub)]
+    assert endings == [*["trees"] * trees, "commits", "refs", "pulls"]
+
+
 def test_the_same_proposal_again_writes_nothing(hub, sync):
     url = sync()
     hub.requests.clear()
@@ -74,7 +93,7 @@ def test_a_push_in_the_middle_of_a_run_is_kept(hub, sync):
     sync()
 
     def push(request):
-        if request.path.endswith("/git/blobs"):
+        if request.method == "POST" and request.path.endswith("/git/commits"):
             hub.commit(BRANCH, {"README.md": "mine"})
 
     hub.intercept = push
@@ -101,7 +120,7 @@ def test_a_forks_branch_of_the_same_name_is_not_ours(hub, api, sync):
 @pytest.mark.parametrize("ending", ["/blobs", "/trees", "/commits", "/refs", "/pulls"])
 def test_a_lost_reply_at_any_step_ends_in_one_pull_request(hub, sync, ending):
     fail(hub, "POST", ending, Fault.LOSE_REPLY)
-    assert sync().endswith("/pull/1")
+    assert sync("live".encode("utf-16")).endswith("/pull/1")
     assert (len(hub.pulls), parents(hub)) == (1, (hub.tip("main"),))
 
 

@@ -52,6 +52,19 @@ def test_a_file_that_conflicts_is_listed_so_that_reading_it_fails(sides):
         merged.read("a")
 
 
+@pytest.mark.parametrize("hashes", ["sha1", "sha256"])
+def test_working_files_are_compared_with_commits_under_either_kind_of_hash(tmp_path, hashes):
+    git(tmp_path, "init", "-b", "main", f"--object-format={hashes}")
+    write(tmp_path, {"kept": "a", "dropped": "b"})
+    commit(tmp_path)
+    git(tmp_path, "branch", "topic")
+    (tmp_path / "dropped").unlink()
+    commit(tmp_path)
+    git(tmp_path, "switch", "topic")
+    merged, _ = merge_preview(tmp_path, "main")
+    assert (merged.files("."), merged.read("dropped")) == (["kept"], None)
+
+
 def test_a_link_that_the_base_has_added_is_followed():
     old = snapshot({"a": "text"})
     assert MergedTree(old, old, snapshot({"a": "text"}, links={"b": "a"})).resolve("b") == "a"

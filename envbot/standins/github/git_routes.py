@@ -3,8 +3,8 @@
 import base64
 
 from envbot.standins.github import shapes
-from envbot.standins.github.git import FILE, FOLDER, SYMLINK
-from envbot.standins.github.hub import Hub
+from envbot.standins.github.git import FILE, FOLDER, SYMLINK, Item
+from envbot.standins.github.hub import Hub, Json
 from envbot.standins.github.replies import Refusal, check, need
 from envbot.standins.server import Request, Response
 
@@ -39,9 +39,11 @@ def create_tree(hub: Hub, request: Request) -> Response:
     files = hub.git.files(base) if base else {}
     for entry in request.body["tree"]:
         check(entry["mode"] in (FILE, "100755", SYMLINK), "tree.mode is not valid")
-        check(entry["sha"] in hub.git.blobs, "tree.sha is not a valid blob")
+        check(("sha" in entry) != ("content" in entry), "Give either tree.sha or tree.content")
+        sha = entry.get("sha") or hub.git.add_blob(entry["content"].encode())
+        check(sha in hub.git.blobs, "tree.sha is not a valid blob")
         check(not {"", ".", "..", ".git"} & set(entry["path"].split("/")), "tree.path is not valid")
-        files[entry["path"]] = (entry["mode"], entry["sha"])
+        files[entry["path"]] = (entry["mode"], sha)
     return _tree(hub, 201, hub.git.add_tree(files), recursive=False)
 
 
@@ -87,7 +89,11 @@ def compare(hub: Hub, request: Request, first: str, second: str) -> Response:
     base, head = hub.resolve(first), hub.resolve(second)
     need(base in hub.git.commits and head in hub.git.commits)
     ahead, behind = hub.git.between(base, head), hub.git.between(head, base)
-    status = ("identical", "ahead", "behind", "diverged")[bool(ahead) + 2 * bool(behind)]
+    status = "identical"
+    if ahead and behind:
+        status = "diverged"
+    elif ahead or behind:
+        status = "ahead" if ahead else "behind"
     links = ("url", "html_url", "permalink_url", "diff_url", "patch_url")
     shown = ahead[: int(request.query.get("per_page", 250))]
     body = {
@@ -103,12 +109,17 @@ def compare(hub: Hub, request: Request, first: str, second: str) -> Response:
     return Response(200, body)
 
 
+def _tree_entry(hub: Hub, path: str, item: Item) -> Json:
+    mode, sha = item
+    entry = {"path": path, "mode": mode, "sha": sha}
+    if mode == FOLDER:
+        return entry | {"type": "tree"}
+    return {**entry, "type": "blob", "size": len(hub.git.blobs[sha])}
+
+
 def _tree(hub: Hub, status: int, sha: str, recursive: bool) -> Response:
     items = list(hub.git.walk(sha) if recursive else hub.git.trees[sha].items())
-    entries = [
-        {"path": path, "mode": mode, "type": "tree" if mode == FOLDER else "blob", "sha": each}
-        for path, (mode, each) in items[: hub.tree_limit]
-    ]
+    entries = [_tree_entry(hub, path, item) for path, item in items[: hub.tree_limit]]
     url = f"{shapes.api_url(hub)}/git/trees/{sha}"
     truncated = len(entries) < len(items)
     return Response(status, {"sha": sha, "url": url, "tree": entries, "truncated": truncated})

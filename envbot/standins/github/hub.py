@@ -35,6 +35,7 @@ class Hub(ABC):
         self.lookup_lag = 0  # so many look-ups of a commit's pull requests find nothing
         self.names_merge_commits = True  # false: a merged pull request's `merge_commit_sha` is null
         self.tree_limit = 100_000  # entries in one reply
+        self.api_path = ""  # Enterprise Server has "/api/v3"
 
         self.git = Git()
         self.branches: dict[str, str] = {}
@@ -50,6 +51,14 @@ class Hub(ABC):
     @property
     @abstractmethod
     def origin(self) -> str: ...
+
+    @property
+    def api_url(self) -> str:
+        return self.origin + self.api_path
+
+    @property
+    def graphql_path(self) -> str:
+        return self.api_path.removesuffix("/v3") + "/graphql"
 
     def tick(self) -> str:
         """Each write takes a second, so that any two can be ordered."""

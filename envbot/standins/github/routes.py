@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from urllib.parse import unquote
 
+from envbot.standins.github import archives, graphql
 from envbot.standins.github import git_routes as git
 from envbot.standins.github import history_routes as history
 from envbot.standins.github import post_routes as posts
@@ -23,6 +24,7 @@ _ROUTES: tuple[tuple[str, str | None, Callable[..., Response]], ...] = (
     (r"GET /git/ref/heads/(.+)", "contents", git.get_ref),
     (r"POST /git/refs", "contents", git.create_ref),
     (r"PATCH /git/refs/heads/(.+)", "contents", git.update_ref),
+    (r"GET /tarball/(\w+)", "contents", archives.redirect),
     (r"GET /compare/(.+)\.\.\.(.+)", "contents", git.compare),
     (r"GET /commits/(\w+)/pulls", "pull-requests", history.pulls_of_commit),
     (r"GET /commits", "contents", history.list_commits),
@@ -52,18 +54,18 @@ def serve(hub: Hub, request: Request) -> Response:
 
 
 def _dispatch(hub: Hub, request: Request) -> Response:
+    if request.path.startswith(archives.DOWNLOADS):
+        return archives.download(hub, request)
     token = request.headers.get("authorization", "").partition(" ")[2]
     if token not in (hub.token, hub.fork_token):
         raise Refusal(401, "Bad credentials")
     if request.headers.get("x-github-api-version", _VERSION) != _VERSION:
         raise Refusal(400, "The stand-in does not have that API version.")
-    if request.path == "/user":
+    if request.path == f"{hub.api_path}/user":
         raise Refusal(403, FORBIDDEN)
-    if (request.method, request.path) == ("POST", "/graphql"):
-        if "".join(request.body["query"].split()).removeprefix("query") != "{viewer{login}}":
-            return Response(200, {"errors": [{"message": "The stand-in knows only the viewer."}]})
-        return Response(200, {"data": {"viewer": {"login": hub.login}}})
-    path, home = unquote(request.path), f"/repos/{hub.repository}"
+    if (request.method, request.path) == ("POST", hub.graphql_path):
+        return graphql.answer(hub, request)
+    path, home = unquote(request.path), f"{hub.api_path}/repos/{hub.repository}"
     need(path.startswith(home))
     for pattern, permission, handler in _ROUTES:
         if match := re.fullmatch(pattern, f"{request.method} {path.removeprefix(home)}"):

@@ -17,11 +17,11 @@ _PULL_LINKS = "comments commits html issue review_comment review_comments self s
 
 
 def api_url(hub: Hub) -> str:
-    return f"{hub.origin}/repos/{hub.repository}"
+    return f"{hub.api_url}/repos/{hub.repository}"
 
 
 def user(hub: Hub, login: str) -> Json:
-    url = f"{hub.origin}/users/{login}"
+    url = f"{hub.api_url}/users/{login}"
     kind = "Bot" if login.endswith("[bot]") else "User"
     own = {"login": login, "type": kind, "site_admin": False, "gravatar_id": None}
     return _node(url, sum(login.encode())) | _links(url, _USER_LINKS) | own
@@ -30,7 +30,7 @@ def user(hub: Hub, login: str) -> Json:
 def repository(hub: Hub, fork: bool = False) -> Json:
     owner, name = hub.repository.split("/")
     owner = PERSON if fork else owner
-    url = f"{hub.origin}/repos/{owner}/{name}"
+    url = f"{hub.api_url}/repos/{owner}/{name}"
     return {
         **_node(url, hub.repository_id + fork),
         **_links(url, _REPOSITORY_LINKS),
