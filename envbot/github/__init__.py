@@ -1,1 +1,1 @@
-"""Everything that knows GitHub. `event` and `runner` avoid the slow import of PyGithub."""
+"""This package talks to GitHub. `event` and `runner` avoid the slow import of PyGithub."""

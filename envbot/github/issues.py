@@ -1,4 +1,4 @@
-"""The one issue that a drift check keeps."""
+"""A drift check keeps one issue, which this module opens, edits and closes."""
 
 from github.Issue import Issue
 
@@ -11,12 +11,12 @@ _SWITCHED_OFF = (410,)
 
 
 def header(api: Api, key: str) -> str:
-    """Everything that goes before the text."""
+    """Return everything that goes before the text."""
     return markers.marker(_KIND, key, api.event.run_url)
 
 
 def put_issue(api: Api, key: str, title: str, text: str) -> str | None:
-    """The open issue's address, or None where the repository has issues switched off."""
+    """Open or edit the issue and return its address, or None where issues are switched off."""
     body = header(api, key) + text
 
     def attempt() -> str:
@@ -32,7 +32,7 @@ def put_issue(api: Api, key: str, title: str, text: str) -> str | None:
 
 
 def close_issue(api: Api, key: str, text: str) -> None:
-    """`text` replaces the report, which no longer holds."""
+    """Close the issue, if there is one. `text` replaces the report, which no longer holds."""
 
     def attempt() -> None:
         with github_errors("close the drift issue", _WRITE):
@@ -43,7 +43,7 @@ def close_issue(api: Api, key: str, text: str) -> None:
 
 
 def _find(api: Api, key: str) -> Issue | None:
-    # Filtering by creator spares a busy repository dozens of pages.
+    """Return our open issue. Asking by creator spares a busy repository dozens of pages."""
     for issue in api.repository.get_issues(state="open", creator=api.viewer):
         if not markers.read(issue.body, _KIND, key):
             continue

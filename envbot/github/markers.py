@@ -1,4 +1,4 @@
-"""The line of data at the top of everything envbot posts. docs/formats.md has the format."""
+"""A marker is the line of data atop everything envbot posts. docs/formats.md has its format."""
 
 import json
 from typing import Any
@@ -8,7 +8,7 @@ _OPEN, _CLOSE = "<!-- envbot ", " -->"
 
 
 def marker(kind: str, key: str, run_url: str, **more: object) -> str:
-    """The first line, with the blank line that lets Markdown resume after it."""
+    """Return the first line, with the blank line that lets Markdown resume after it."""
     data = {"v": VERSION, "kind": kind, "key": key, "run": run_url, **more}
     text = json.dumps(data, separators=(",", ":"))
     # Only strings can hold these, so JSON's own escapes keep the HTML comment whole.
@@ -17,14 +17,17 @@ def marker(kind: str, key: str, run_url: str, **more: object) -> str:
 
 
 def read(body: str | None, kind: str, key: str) -> dict[str, Any] | None:
-    """Only the first line counts: text quoted further down cannot pass for a marker."""
+    """Return the marker's data, if the body has one of this kind and key.
+
+    Only the first line counts, so that text quoted further down cannot pass for a marker.
+    """
     data = _parse(body)
     return data if (data.get("kind"), data.get("key")) == (kind, key) else None
 
 
 def same(old: str | None, new: str) -> bool:
-    """Whether an edit would change nothing but line ends and the link to the run."""
-    return _essence(old or "") == _essence(new)
+    """Return whether an edit would change nothing but line ends and the link to the run."""
+    return _comparable(old or "") == _comparable(new)
 
 
 def _parse(body: str | None) -> dict[str, Any]:
@@ -38,7 +41,9 @@ def _parse(body: str | None) -> dict[str, Any]:
     return data if isinstance(data, dict) else {}
 
 
-def _essence(body: str) -> tuple[dict[str, Any], str]:
+def _comparable(body: str) -> tuple[dict[str, Any], str]:
+    """Return the marker's data and the text below it, both without the link to the run."""
     data = _parse(body)
+    run_url = str(data.pop("run", ""))
     text = body.replace("\r\n", "\n").partition("\n")[2].strip()
-    return data, text.replace(str(data.pop("run", "")), "")
+    return data, text.replace(run_url, "")

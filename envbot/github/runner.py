@@ -1,4 +1,4 @@
-"""What a step hands to the Actions runner: annotations, outputs and the job summary."""
+"""This module hands annotations, outputs and the job summary to the Actions runner."""
 
 import secrets
 from collections.abc import Mapping
@@ -11,13 +11,13 @@ _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def annotation(problem: Problem) -> str:
-    """The workflow command, on one line. The caller has masked the problem's text."""
+    """Return the workflow command, on one line. The caller has masked the problem's text."""
     place = {"file": problem.file, "line": problem.line} if problem.file else {}
-    properties = ",".join(
-        f"{name}={str(value).translate(_IN_PROPERTY)}"
-        for name, value in {**place, "title": problem.code}.items()
-        if value
-    )
+    pairs = []
+    for name, value in {**place, "title": problem.code}.items():
+        if value:
+            pairs.append(f"{name}={str(value).translate(_IN_PROPERTY)}")
+    properties = ",".join(pairs)
     message = f"{problem.message} {problem.remedy}".strip()
     return f"::{problem.severity} {properties}::{message.translate(_IN_MESSAGE)}"
 
@@ -29,11 +29,12 @@ def set_outputs(env: Mapping[str, str], outputs: Mapping[str, str]) -> None:
 
 
 def write_summary(env: Mapping[str, str], text: str) -> bool:
-    """False if this runner has no job summary."""
+    """Add to the job summary, and return whether this runner has one."""
     return _append(env, "GITHUB_STEP_SUMMARY", text if text.endswith("\n") else f"{text}\n")
 
 
 def _append(env: Mapping[str, str], variable: str, text: str) -> bool:
+    """Append to the file that a variable names, and return whether it names one."""
     if not env.get(variable):
         return False
     try:

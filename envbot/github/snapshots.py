@@ -24,7 +24,7 @@ LARGEST_IN_BATCH = 500_000  # GraphQL cuts longer texts
 ARCHIVE_BYTES_PER_BATCH = 50_000_000  # how much of an archive one spared request is worth
 LARGEST_ARCHIVE = 500_000_000  # before compression
 MOST_KEPT = 200_000_000  # of one archive
-SINGLE_READS = 2  # outside `path`; one more shows that the job is searching the repository
+SINGLE_READS = 2  # outside `path`; one more shows that the job is going through many
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +73,13 @@ class Snapshots:
             elif mode == LINK or covers(["."], path):
                 commit.searched[blob] = path
         read = partial(self._read, commit)
-        return Snapshot(listing.files, read, unlisted=frozenset(listing.unlisted))
+        unlisted = frozenset(listing.unlisted)
+        return Snapshot(listing.files, read, unlisted=unlisted, on_listing=self._notice_search)
+
+    def _notice_search(self, folder: str) -> None:
+        """Stop reading singly when the job lists the whole repository, as it does for a removal."""
+        if folder == "." and folder not in self._paths_in:
+            self._reads_outside = SINGLE_READS
 
     def _is_covered(self, file: str) -> bool:
         """Return whether `path` covers a file. Only entries that start above it are asked."""

@@ -77,6 +77,7 @@ class Snapshot:
     blob: Callable[[str], bytes]
     cache: Path | None = None  # a checkout, which saves fetching the files that it has unchanged
     unlisted: frozenset[str] = frozenset()  # folders that may hold more than `entries` shows
+    on_listing: Callable[[str], None] | None = None  # learns which folder is about to be read
 
     @property
     def whole(self) -> bool:
@@ -84,6 +85,8 @@ class Snapshot:
 
     def files(self, folder: str) -> Iterator[str]:
         real = self.resolve(folder)
+        if self.on_listing:
+            self.on_listing(real)
         prefix = "" if real == "." else real + "/"
         for path in self.entries:
             if path.startswith(prefix) and self._is_file(path):

@@ -1,4 +1,4 @@
-"""A stand-in for the Actions runner: checks a job's commit out and runs the action on it."""
+"""This stand-in for the Actions runner checks a job's commit out and runs the action on it."""
 
 import json
 import os
@@ -20,6 +20,8 @@ _OUTPUT = re.compile(r"^([\w-]+)(?:=([^\n]*)|<<([^\n]+)\n(.*?)\n\3)$", re.MULTIL
 
 @dataclass(frozen=True)
 class Result:
+    """This is what a step leaves behind."""
+
     status: int
     log: str
     summary: str
@@ -28,7 +30,7 @@ class Result:
 
 @dataclass(frozen=True)
 class Runner:
-    """`variables` are the workflow's `env`. Unlike GitHub, it gives them to a fork's run too."""
+    """This runs jobs. `variables` is the workflow's `env`, which here a fork's run gets too."""
 
     github: GitHubStandIn
     variables: Mapping[str, str]
@@ -39,16 +41,18 @@ class Runner:
     def run(
         self, job: Job, env: Mapping[str, str | None] | None = None, **inputs: object
     ) -> Result:
+        """Run the action for a job, with these inputs."""
         variables = self.prepare(job, env, **inputs)
         status, log = (self.execute or _spawn)(variables)
         summary = _read(variables.get("GITHUB_STEP_SUMMARY"))
         written = _OUTPUT.findall(_read(variables.get("GITHUB_OUTPUT")))
-        return Result(status, log, summary, {name: line or text for name, line, _, text in written})
+        outputs = {name: one_line or many_lines for name, one_line, _, many_lines in written}
+        return Result(status, log, summary, outputs)
 
     def prepare(
         self, job: Job, env: Mapping[str, str | None] | None = None, **inputs: object
     ) -> dict[str, str]:
-        """A fresh workspace, and the step's variables. In `env`, None unsets one."""
+        """Make a fresh workspace and return the step's variables. In `env`, None unsets one."""
         github = self.github
         self.folder.mkdir(parents=True, exist_ok=True)
         home = Path(tempfile.mkdtemp(prefix=f"run-{job.run_id}-", dir=self.folder)).resolve()
@@ -108,6 +112,7 @@ def _spawn(variables: dict[str, str]) -> tuple[int, str]:
 
 
 def _text(value: object) -> str:
+    """Return an input as the runner passes it on."""
     if isinstance(value, list | tuple):
         return "\n".join(value)
     if isinstance(value, bool):

@@ -81,6 +81,13 @@ def test_other_files_are_fetched_singly_until_the_job_is_seen_to_search(hub, api
     assert asked(hub) == ARCHIVE
 
 
+@pytest.mark.parametrize(("path", "requests"), [("envs", ARCHIVE), ("*.yaml", ["blob"])])
+def test_listing_the_root_announces_a_search_unless_path_starts_there(hub, api, path, requests):
+    tree = tree_of(hub, api, numbered("other", 9), [path])
+    tree.read(min(tree.files(".")))
+    assert asked(hub) == requests
+
+
 def test_an_archive_keeps_what_a_search_would_read_and_nothing_else(hub, api):
     files = numbered("envs", 9) | numbered("other", 9) | {"deep/" * 40 + "é.yml": b"far"}
     tree = tree_of(hub, api, files | {"notes.txt": "text", "via": Symlink("other")})

@@ -1,4 +1,4 @@
-"""A stand-in for GitHub: one repository, the API that envbot uses, and the workflow events."""
+"""This stand-in for GitHub has one repository, the API that envbot uses, and workflow events."""
 
 from envbot.standins.github import events, routes
 from envbot.standins.github.events import Job
@@ -10,14 +10,14 @@ __all__ = ["Conflict", "GitHubStandIn", "Job", "Symlink"]
 
 
 class GitHubStandIn(StandIn, Hub):
-    """`Hub` has the settings, and what people do to the repository."""
+    """This serves the API and makes events. `Hub` has the settings, and what people do."""
 
     def __init__(self) -> None:
         super().__init__()
         self.reset()
 
     def reset(self) -> None:
-        """Back to an empty repository and the default settings, on the same port."""
+        """Go back to an empty repository and the default settings, on the same port."""
         with self.lock:
             Hub.__init__(self)
             self.requests.clear()
@@ -42,7 +42,7 @@ class GitHubStandIn(StandIn, Hub):
         return events.merge_group(self, numbers, method)
 
     def push_event(self, branch: str = MAIN) -> Job:
-        """The latest push to the branch."""
+        """Return the event of the latest push to the branch."""
         return events.push(self, branch)
 
     def schedule_event(self) -> Job:

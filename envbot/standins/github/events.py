@@ -1,4 +1,4 @@
-"""The events that start a workflow, as they were at the moment they happened."""
+"""These events start a workflow. Each records the repository as it was at that moment."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from envbot.standins.github.hub import MAIN, ZEROS, Hub, Json, Method
 
 @dataclass(frozen=True)
 class Job:
-    """Shares nothing with the repository's state, so running it later is a re-run."""
+    """This is one run of a workflow. It never changes, so running it later is a re-run."""
 
     name: str
     sha: str
@@ -21,6 +21,7 @@ class Job:
 
 
 def pull_request(hub: Hub, number: int, name: str) -> Job:
+    """Return a pull request's event. `name` is `pull_request` or `pull_request_target`."""
     pull = shapes.pull(hub, number)
     action = "closed" if pull["state"] == "closed" else "synchronize"
     payload = _payload(hub, action=action, number=number, pull_request=pull)

@@ -1,4 +1,4 @@
-"""Git's objects, in memory. Blobs and trees get the hashes that git gives them."""
+"""This module keeps git's objects in memory. Blobs and trees get git's own hashes."""
 
 import hashlib
 import subprocess
@@ -18,6 +18,8 @@ class Conflict(Exception):
 
 @dataclass(frozen=True)
 class Commit:
+    """This is a commit, without the author that nothing here needs."""
+
     tree: str
     parents: tuple[str, ...]
     message: str
@@ -25,6 +27,8 @@ class Commit:
 
 
 class Git:
+    """This is a repository's store of objects, each under its hash."""
+
     def __init__(self) -> None:
         self.blobs: dict[str, bytes] = {}
         self.trees: dict[str, dict[str, Item]] = {}
@@ -36,6 +40,7 @@ class Git:
         return sha
 
     def add_tree(self, files: Mapping[str, Item]) -> str:
+        """Store the nested trees for these paths, and return the hash of the outermost."""
         entries: dict[str, Item] = {}
         folders: dict[str, dict[str, Item]] = {}
         for path, item in files.items():
@@ -45,9 +50,12 @@ class Git:
             else:
                 entries[name] = item
         entries |= {name: (FOLDER, self.add_tree(inner)) for name, inner in folders.items()}
+        # Git sorts a folder as if its name ended in a slash.
         order = sorted(entries, key=lambda name: f"{name}/" if name in folders else name)
         tree = {name: entries[name] for name in order}
-        rows = (f"{m.lstrip('0')} {n}\0".encode() + bytes.fromhex(s) for n, (m, s) in tree.items())
+        rows = []
+        for name, (mode, inner_sha) in tree.items():
+            rows.append(f"{mode.lstrip('0')} {name}\0".encode() + bytes.fromhex(inner_sha))
         sha = _hash("tree", b"".join(rows))
         self.trees[sha] = tree
         return sha
@@ -58,6 +66,7 @@ class Git:
         return sha
 
     def walk(self, tree: str, prefix: str = "") -> Iterator[tuple[str, Item]]:
+        """Give every file and folder below a tree, each folder before what is in it."""
         for name, (mode, sha) in self.trees[tree].items():
             yield prefix + name, (mode, sha)
             if mode == FOLDER:
@@ -67,10 +76,11 @@ class Git:
         return self.commits[sha].tree if sha in self.commits else sha
 
     def files(self, sha: str) -> dict[str, Item]:
-        """Of a commit or a tree."""
+        """Return the files of a commit or a tree."""
         return {path: item for path, item in self.walk(self.tree_of(sha)) if item[0] != FOLDER}
 
     def history(self, sha: str) -> set[str]:
+        """Return the commit and all its ancestors."""
         found, waiting = set(), [sha]
         while waiting:
             if (each := waiting.pop()) not in found:
@@ -79,7 +89,7 @@ class Git:
         return found
 
     def between(self, base: str, head: str) -> list[str]:
-        """The commits that only `head` has, oldest first."""
+        """Return the commits that only `head` has, oldest first."""
         own = self.history(head) - self.history(base)
         return [sha for sha in self.commits if sha in own]
 
@@ -88,7 +98,7 @@ class Git:
         return next(sha for sha in reversed(self.commits) if sha in common)
 
     def merge(self, ours: str, theirs: str, base: str | None = None) -> str:
-        """The merged tree of two commits."""
+        """Return the merged tree of two commits, or raise `Conflict`."""
         sides = [self.files(sha) for sha in (ours, base or self.merge_base(ours, theirs), theirs)]
         merged = {}
         for path in sides[0].keys() | sides[2].keys():

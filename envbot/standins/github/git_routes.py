@@ -1,4 +1,4 @@
-"""The API for the repository's contents."""
+"""These routes read and write the repository's contents."""
 
 import base64
 

@@ -1,4 +1,4 @@
-"""The repository's state, and the things that people do to it."""
+"""This module holds the repository's state, and the things that people do to it."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -19,10 +19,14 @@ ZEROS = "0" * 40
 
 @dataclass(frozen=True)
 class Symlink:
+    """Commit this in place of a file's content to make a link."""
+
     target: str
 
 
 class Hub(ABC):
+    """This is one repository. A test changes the settings at the top as it needs."""
+
     def __init__(self) -> None:
         self.repository = "example/shop"
         self.repository_id = 4242
@@ -61,7 +65,7 @@ class Hub(ABC):
         return self.api_path.removesuffix("/v3") + "/graphql"
 
     def tick(self) -> str:
-        """Each write takes a second, so that any two can be ordered."""
+        """Return the next moment. Each write takes a second, so that any two can be ordered."""
         self._time += timedelta(seconds=1)
         return self._time.strftime("%Y-%m-%dT%H:%M:%SZ")
 
@@ -72,7 +76,7 @@ class Hub(ABC):
         message: str = "Change files",
         start: str = MAIN,
     ) -> str:
-        """Commits and pushes. None deletes a file; a new branch begins at `start`."""
+        """Commit and push. None deletes a file; a new branch begins at `start`."""
         parent = self.branches.get(branch) or self.resolve(start)
         files = self.git.files(parent)
         for path, content in changes.items():
@@ -89,7 +93,7 @@ class Hub(ABC):
         return self.git.add_commit(Commit(tree, parents, message, self.tick()))
 
     def move(self, branch: str, sha: str) -> str:
-        """A push, forced if need be."""
+        """Push a commit to a branch, by force if need be."""
         self.pushes[branch] = (self.branches.get(branch, ZEROS), sha)
         self.branches[branch] = sha
         return sha
@@ -150,7 +154,7 @@ class Hub(ABC):
         return str(pull["head_sha"] or self.tip(pull["head"]))
 
     def test_merge(self, number: int) -> str | None:
-        """None while the pull request conflicts."""
+        """Return GitHub's test merge, or None while the pull request conflicts."""
         parents = (self.tip(self.pulls[number]["base"]), self.head(number))
         if parents not in self._test_merges:
             try:

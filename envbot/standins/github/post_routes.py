@@ -1,4 +1,4 @@
-"""The API for pull requests, issues and comments."""
+"""These routes read and write pull requests, issues and comments."""
 
 from functools import partial
 
@@ -17,8 +17,9 @@ def get_pull(hub: Hub, request: Request, number: str) -> Response:
 
 def list_pulls(hub: Hub, request: Request) -> Response:
     head = request.query.get("head", "")
-    # GitHub ignores a `head` that names no owner.
-    found = [n for n in _in_state(hub.pulls, request) if ":" not in head or _label(hub, n) == head]
+    found = _in_state(hub.pulls, request)
+    if ":" in head:  # GitHub ignores a `head` that names no owner
+        found = [number for number in found if _label(hub, number) == head]
     return page(hub, request, found, partial(shapes.pull, hub))
 
 
@@ -86,6 +87,7 @@ def _update(hub: Hub, request: Request, posts: dict[int, Json], number: int) -> 
 
 
 def _text(request: Request) -> Json:
+    """Return the title and the body that a request gives, within GitHub's limits."""
     text = {name: request.body[name] for name in ("title", "body") if name in request.body}
     check(0 < len(text.get("title", "-")) <= 256, "title is empty or too long")
     too_long = f"Body is too long (maximum is {LONGEST_BODY} characters)"
@@ -94,6 +96,7 @@ def _text(request: Request) -> Json:
 
 
 def _in_state(posts: dict[int, Json], request: Request) -> list[int]:
+    """Return the numbers of the posts in the state that is asked for, newest first."""
     state = request.query.get("state", "open")
     return [number for number in sorted(posts)[::-1] if state in ("all", posts[number]["state"])]
 

@@ -1,4 +1,4 @@
-"""Refusals and pages, as GitHub words them."""
+"""This module words refusals and pages as GitHub does."""
 
 from collections.abc import Callable, Sequence
 from typing import TypeVar
@@ -13,6 +13,8 @@ FORBIDDEN = "Resource not accessible by integration"
 
 
 class Refusal(Exception):
+    """A route raises this to answer with an error."""
+
     def __init__(self, status: int, message: str, detail: str | None = None) -> None:
         body: Json = {"message": message, "documentation_url": "https://docs.github.com/rest"}
         if detail:
@@ -21,16 +23,19 @@ class Refusal(Exception):
 
 
 def need(found: object) -> None:
+    """Answer 404 unless the thing was found."""
     if not found:
         raise Refusal(404, "Not Found")
 
 
 def check(valid: object, detail: str) -> None:
+    """Answer 422 unless the request is valid."""
     if not valid:
         raise Refusal(422, "Validation Failed", detail)
 
 
 def page(hub: Hub, request: Request, items: Sequence[T], shape: Callable[[T], Json]) -> Response:
+    """Return the page that was asked for, with a link to the next one."""
     size = min(int(request.query.get("per_page", 30)), 100)
     number = int(request.query.get("page", 1))
     headers = {}

@@ -1,4 +1,4 @@
-"""Which request reaches which handler, and the permission that it takes."""
+"""This module takes each request to its route, if the token has the permission for it."""
 
 import re
 from collections.abc import Callable

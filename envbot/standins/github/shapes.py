@@ -1,4 +1,4 @@
-"""Replies, with every field that GitHub's OpenAPI description requires."""
+"""These are the replies, with every field that GitHub's OpenAPI description requires."""
 
 from envbot.standins.github.hub import MAIN, PERSON, Hub, Json
 
@@ -70,6 +70,7 @@ def git_commit(hub: Hub, sha: str) -> Json:
 
 
 def commit(hub: Hub, sha: str) -> Json:
+    """Return a commit as lists show it, wrapped around what `git_commit` gives."""
     inner = git_commit(hub, sha)
     outer = {name: inner.pop(name) for name in ("sha", "node_id", "html_url", "parents")}
     url = f"{api_url(hub)}/commits/{sha}"
@@ -78,6 +79,7 @@ def commit(hub: Hub, sha: str) -> Json:
 
 
 def issue(hub: Hub, number: int) -> Json:
+    """Return an issue, or a pull request as the list of issues shows it."""
     is_pull = number in hub.pulls
     stored = hub.pulls[number] if is_pull else hub.issues[number]
     url = f"{api_url(hub)}/issues/{number}"
