@@ -104,6 +104,20 @@ def test_a_stop_ends_a_handshake(provider, stop):
         assert isinstance(error_of(client.list), StoppedError)
 
 
+def test_a_stop_does_not_wait_for_a_name_to_be_looked_up(client, stop, monkeypatch):
+    released, finished = threading.Event(), threading.Event()
+
+    def look_up_slowly(*_):
+        stop.set()
+        released.wait(5)
+        finished.set()
+        raise socket.gaierror
+
+    monkeypatch.setattr(socket, "getaddrinfo", look_up_slowly)
+    assert (type(error_of(client.list)), finished.is_set()) == (StoppedError, False)
+    released.set()
+
+
 def test_a_stop_ends_a_write_that_is_not_taken(provider, stop, monkeypatch):
     monkeypatch.setattr(http, "GRACE", 0)
     threading.Timer(0.5, stop.set).start()
@@ -123,6 +137,23 @@ def test_a_write_under_way_outlasts_a_stop_and_is_confirmed(server, client, stop
     server.intercept = lambda request: stop.set()
     client.archive(id)
     assert [request.method for request in server.requests] == ["POST", "GET"]
+
+
+def test_the_list_that_confirms_a_removal_outlasts_a_stop_too(server, client, stop):
+    id = server.add("build")["id"]
+    server.intercept = lambda request: stop.set()
+    client.delete(id)
+    assert [request.method for request in server.requests] == ["DELETE", "GET", "GET"]
+
+
+def test_a_removal_that_a_stop_leaves_unconfirmed_is_said_to_be_uncertain(
+    server, client, stop, monkeypatch
+):
+    monkeypatch.setattr(http, "GRACE", 0)
+    monkeypatch.setattr(client, "wait", lambda seconds: stop.set())
+    stale = Response(200, server.add("build"))
+    server.intercept = in_turn(None, stale)
+    assert "may have gone through" in str(error_of(client.archive, stale.body["id"]))
 
 
 def test_a_write_that_outlasts_the_grace_is_said_to_be_uncertain(

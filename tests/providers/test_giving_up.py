@@ -6,7 +6,8 @@ import threading
 import pytest
 
 from envbot.core.model import Spec
-from envbot.providers import retries
+from envbot.core.problems import Problem
+from envbot.providers import TRAITS, http, retries
 from envbot.providers.errors import AccountDownError, ProviderError
 from envbot.standins.server import Fault, Response
 from envbot.threads import side_by_side
@@ -83,6 +84,39 @@ def test_only_a_few_writers_retry_while_all_fail(server, client):
     assert write_all(server, client, 12, threads=12) == ["failed"] * 12
     # Three calls use all their attempts, and two more take the first places that come free.
     assert len(server.writes) <= 12 + 5 * (retries.ATTEMPTS - 1)
+
+
+@pytest.mark.parametrize("ending", ["a stop", "its time limit"])
+def test_a_call_does_not_wait_for_the_others_beyond(provider, monkeypatch, ending):
+    stop, released, finished = threading.Event(), threading.Event(), threading.Event()
+    all_retrying = threading.Barrier(retries.FAILED_CALLS + 1)
+    account = retries.Retries(TRAITS[provider], stop)
+
+    def fail():
+        problem = Problem("provider-error", "Busy.")
+        error = ProviderError(problem, method="POST", transient=True, retry_after=0.01)
+        account.record("POST", error)
+        raise error
+
+    def hang():
+        all_retrying.wait(5)
+        released.wait(5)
+        finished.set()
+
+    def fail_then_hang():
+        attempts = iter([fail, hang])
+        account.run(lambda: next(attempts)())
+
+    for _ in range(retries.FAILED_CALLS):
+        threading.Thread(target=fail_then_hang).start()
+    all_retrying.wait(5)
+    if ending == "a stop":
+        monkeypatch.setattr(http, "pause", lambda seconds, _: stop.set())
+    else:
+        monkeypatch.setattr(retries, "LONGEST_CALL", 0.1)
+    error_of(account.run, fail)
+    assert not finished.is_set()
+    released.set()
 
 
 def test_a_fault_that_meets_every_writer_twice_fails_none(server, client):
