@@ -56,19 +56,23 @@ def load_changeset(
     """Load and check the declarations. Pass `tree` as its own base for what is already merged."""
     head = load(tree, paths, run.load_options)
     base = None
-    if base_tree is not None:
-        base = head if base_tree is tree else load(base_tree, paths, run.load_options)
+    if base_tree is tree:
+        base = head
+    elif base_tree is not None:
+        base = load(base_tree, paths, run.load_options, reuse=head)
     pairing = pair(head.entries, base.entries if base else ())
     problems = [*head.problems, *_path_problems(paths, head, base, run.settings.prune)]
     for entry, problem in takeovers(pairing):
         problems.append(locate(problem, head.documents[entry.file], entry))
     if checks != "none":
         problems += scripts.check_syntax_and_secrets(head.readable)
-    if checks == "all":
-        known = {entry.spec.setup_script or "" for entry in base.entries} if base else set()
-        problems += scripts.lint(head.readable, known)
-    if base and checks == "all":
-        problems = _without_old_warnings(problems, base)
+    if checks == "all" and base:
+        # The warnings of an unchanged file are all old ones, so its scripts are not linted.
+        known = {entry.spec.setup_script or "" for entry in base.entries}
+        problems += scripts.lint(head.differing_from(base), known)
+        problems = _without_old_warnings(problems, head, base)
+    elif checks == "all":
+        problems += scripts.lint(head.readable)
     deleted = tuple(entry for entry in pairing.deleted if not _provider_dropped(entry, head))
     return Changeset(
         head=head,
@@ -121,8 +125,10 @@ def _path_problems(
             )
 
 
-def _without_old_warnings(problems: list[Problem], base: Declarations) -> list[Problem]:
-    linted = scripts.lint(base.readable, shellcheck=False)
+def _without_old_warnings(
+    problems: list[Problem], head: Declarations, base: Declarations
+) -> list[Problem]:
+    linted = scripts.lint(base.differing_from(head), shellcheck=False)
     old = {(p.file, p.code, p.subject) for p in (*base.problems, *linted)}
     return [p for p in problems if p.severity == "error" or (p.file, p.code, p.subject) not in old]
 

@@ -1,10 +1,15 @@
 from textwrap import dedent, indent
 
+import pytest
+
+from envbot.declaration.checks import shell
 from envbot.declaration.document import LoadOptions
 from envbot.declaration.parse import parse
 from envbot.providers import TRAITS
+from envbot.source.tree import Snapshot
 
 CONTEXT = LoadOptions(TRAITS, "repo", None, None, "claude")
+needs_bash = pytest.mark.skipif(shell.ask_bash([":"]) is None, reason="needs bash 4")
 
 
 def project(entry, provider="qoder"):
@@ -16,6 +21,11 @@ def project(entry, provider="qoder"):
 
 def parsed(text, file="agents.yaml", context=CONTEXT):
     return parse(file, text.encode(), context)
+
+
+def snapshot(files):
+    """Return a commit in which each blob's id is its text."""
+    return Snapshot({path: ("100644", text) for path, text in files.items()}, str.encode)
 
 
 def found(text):

@@ -4,8 +4,8 @@ import pytest
 
 from envbot.declaration.load import load
 from envbot.source.git import merge_preview
-from envbot.source.tree import Folder, Snapshot
-from tests.declaration.support import CONTEXT, project
+from envbot.source.tree import Folder
+from tests.declaration.support import CONTEXT, project, snapshot
 from tests.source.support import commit, write
 
 OTHER = {
@@ -110,11 +110,6 @@ def test_a_link_that_leaves_a_commit_is_refused(tmp_path, tmp_path_factory, path
     result = load(merge_preview(tmp_path, "HEAD")[1], [path], CONTEXT)
     assert ([p.code for p in result.problems], result.broken) == (["symlink-outside"], {"out.yaml"})
     assert len(load(Folder(tmp_path), [path], CONTEXT).entries) == 1
-
-
-def snapshot(files):
-    """Return a commit in which each blob's id is its text."""
-    return Snapshot({path: ("100644", text) for path, text in files.items()}, str.encode)
 
 
 def test_only_files_whose_bytes_differ_are_parsed_again():

@@ -9,9 +9,8 @@ import pytest
 
 from envbot.declaration.checks import scripts, shell
 from envbot.declaration.checks.scripts import check_syntax_and_secrets, lint
-from tests.declaration.support import parsed, project
+from tests.declaration.support import needs_bash, parsed, project
 
-needs_bash = pytest.mark.skipif(shell.ask_bash([":"]) is None, reason="needs bash 4")
 needs_shellcheck = pytest.mark.skipif(not shutil.which("shellcheck"), reason="needs ShellCheck")
 TOKEN = "ghp_" + "aB3x" * 9
 NETWORK = "{type: limited, allowed_hosts: ['*.example.com']}"
@@ -274,10 +273,6 @@ def test_on_windows_the_current_folder_is_not_searched(tmp_path, monkeypatch):
     assert program == str(tmp_path / "tools/bash.exe")
 
 
-def test_a_script_is_searched_for_secrets_once(monkeypatch):
-    searched = []
-    monkeypatch.setattr(scripts, "find_secrets", lambda text: searched.append(text) or [])
-    documents = block("curl https://searched-once.example.org", NETWORK)
-    check_syntax_and_secrets(documents)
-    lint(documents)
-    assert searched == ["curl https://searched-once.example.org\n"]
+def test_errors_do_not_need_the_costly_search_for_possible_secrets(monkeypatch):
+    monkeypatch.delattr(scripts, "find_secrets")
+    assert ("script-secret", 7) in places(check_syntax_and_secrets(block(f"echo {TOKEN}")))

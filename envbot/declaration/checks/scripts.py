@@ -4,13 +4,12 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
-from functools import lru_cache
 from itertools import islice
 
 from envbot.core.model import Entry, Spec
 from envbot.core.problems import Problem
 from envbot.core.quoting import quoted
-from envbot.core.secrets import Secret, find_secrets
+from envbot.core.secrets import Secret, find_certain_secrets, find_secrets
 from envbot.core.stamp import digest
 from envbot.declaration.checks.shell import ShellMessage, ask_bash, ask_shellcheck
 from envbot.declaration.document import Document
@@ -112,22 +111,15 @@ def _uses_by_script(documents: Iterable[Document]) -> _Uses:
     return uses
 
 
-@lru_cache(maxsize=4096)
-def _secrets_in(script: str) -> tuple[Secret, ...]:
-    """Search a script once: it is the slowest step here, and four checks need its result."""
-    return tuple(find_secrets(script))
-
-
 def _find_errors(script: str) -> Iterator[_Found]:
     """Yield the errors that need no bash."""
     if "\0" in script:
         message = "The script holds a NUL character, which bash cannot take."
         yield script.index("\0"), Problem("script-syntax", message, "Remove it.")
-    for secret in _secrets_in(script):
-        if secret.certain:
-            message = f"The script holds a secret ({secret.kind})."
-            remedy = "Revoke it, and keep the new one in the provider's vault."
-            yield secret.start, Problem("script-secret", message, remedy)
+    for secret in find_certain_secrets(script):
+        message = f"The script holds a secret ({secret.kind})."
+        remedy = "Revoke it, and keep the new one in the provider's vault."
+        yield secret.start, Problem("script-secret", message, remedy)
 
 
 def _find_likely_mistakes(script: str) -> Iterator[_Found]:
@@ -135,7 +127,7 @@ def _find_likely_mistakes(script: str) -> Iterator[_Found]:
     if "\r" in script:
         message = "The script has CR line ends, and bash takes each CR for part of a word."
         yield script.index("\r"), Problem("script-cr", message, "Remove each `\\r`.", "warning")
-    for secret in _secrets_in(script):
+    for secret in find_secrets(script):
         if not secret.certain:
             message = f"The script may hold a secret ({secret.kind})."
             remedy = "If it is one, revoke it, and keep the new one in the provider's vault."
@@ -163,13 +155,14 @@ def _find_closed_hosts(script: str, spec: Spec) -> Iterator[_Found]:
     """Yield the first URL to each host that the environment's own network does not allow."""
     if spec.network != "limited" or "://" not in script:
         return
+    secrets = find_secrets(script)
     seen = set()
     for url in _URL.finditer(_blank_comments(script)):
         host = url[1].lower().rstrip(".")
         if host in seen or not host or _LOOPBACK.fullmatch(host):
             continue
         seen.add(host)
-        if _allows(spec, host) or _overlaps_secret(script, *url.span(1)):
+        if _allows(spec, host) or _overlaps(secrets, *url.span(1)):
             continue
         message = f"The script has a URL on {quoted(host)}, which is not in `allowed_hosts`."
         remedy = "Add the host, or do without it."
@@ -187,8 +180,8 @@ def _allows(spec: Spec, host: str) -> bool:
     return False
 
 
-def _overlaps_secret(script: str, start: int, end: int) -> bool:
-    return any(secret.start < end and start < secret.end for secret in _secrets_in(script))
+def _overlaps(secrets: list[Secret], start: int, end: int) -> bool:
+    return any(secret.start < end and start < secret.end for secret in secrets)
 
 
 def _blank_comments(script: str) -> str:
@@ -228,7 +221,7 @@ def _shellcheck(scripts: list[str], uses: _Uses) -> Iterator[Problem]:
 def _blank_secrets(script: str) -> str:
     """Return the script with `x` for each letter and digit of a secret, so that it parses alike."""
     characters = list(script)
-    for secret in _secrets_in(script):
+    for secret in find_secrets(script):
         for index in range(secret.start, secret.end):
             if script[index].isalnum():
                 characters[index] = "x"

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any
 
 from envbot.core.packages import looks_like_one_package
 from envbot.core.problems import Problem
 from envbot.core.quoting import Keys, dotted, quoted
-from envbot.core.secrets import find_secrets
+from envbot.core.secrets import find_certain_secrets
 from envbot.core.stamp import digest
 from envbot.declaration.checks.spelling import nearest
 from envbot.declaration.document import Finding, at, section
@@ -27,8 +26,8 @@ def check_values(body: dict[str, Any], entry_keys: Keys) -> Iterator[Finding]:
             subject = (entry_keys, package)
             yield keys, Problem("odd-package", message, remedy, "warning", subject=subject)
     for keys, text in (*_description_and_metadata(body, entry_keys), *packages):
-        if kind := _kind_of_secret(text):
-            message = f"This value holds a secret ({kind})."
+        if secrets := find_certain_secrets(text):
+            message = f"This value holds a secret ({secrets[0].kind})."
             remedy = "Revoke it, and keep the new one in the provider's vault."
             hashed = digest([keys, text], 16)
             yield keys, Problem("secret-in-field", message, remedy, "warning", subject=hashed)
@@ -83,12 +82,3 @@ def _description_and_metadata(body: dict[str, Any], entry_keys: Keys) -> Iterato
     yield (*entry_keys, "description"), body.get("description") or ""
     for key, value in section(body, "metadata").items():
         yield (*entry_keys, "metadata", key), value
-
-
-@lru_cache(maxsize=1024)  # many entries list the same packages
-def _kind_of_secret(text: str) -> str | None:
-    """Return the kind of the first certain secret in a text, if it has one."""
-    for secret in find_secrets(text):
-        if secret.certain:
-            return secret.kind
-    return None
