@@ -1,4 +1,4 @@
-"""Lines of setup scripts, written and labelled by a model, and the way they are judged.
+"""This module reads the corpus: lines of setup scripts, model-written and model-labelled.
 
 A line is a template. Its values are drawn at run time, so that no scanner takes a file for a leak:
 
@@ -36,7 +36,7 @@ def fill(template, seed=0):
         return value
 
     # `<>` keeps a vendor's prefix apart in the file.
-    text = re.sub(r"<([VLBHUWPvhub])(\d*)>", draw, template).replace("<>", "")
+    text = re.sub(r"<([VLBHUWPvlhub])(\d*)>", draw, template).replace("<>", "")
     return text, secrets
 
 

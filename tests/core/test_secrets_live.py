@@ -42,6 +42,7 @@ def test_a_generated_word_is_random(template):
     [
         "git checkout <h40>",
         "git reset <h12>",
+        "search=0x<h40>",
         "echo <h64> a.tgz",
         "TENANT=<u>",
         "GPG_KEY=<h40>",

@@ -46,7 +46,7 @@ def _scan(text: str) -> tuple[Secret, ...]:
 
 
 # Several checks and every output look at the same script.
-_scan_once = lru_cache(maxsize=1024)(_scan)
+_scan_once = lru_cache(maxsize=4096)(_scan)
 
 
 def _not_within(lines: Collection[str], text: str, secrets: Sequence[Secret]) -> Sequence[Secret]:

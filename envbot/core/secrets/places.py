@@ -43,7 +43,7 @@ _QUOTE = r"""(?:\\{0,3}["'])?"""
 _PLAIN = r"""[^\s"'`$;|&<>()\\]"""
 _BLANKS = r"(?:[ \t]|\\\n)++"
 _ARGUMENTS = r"(?:\\\n|[^\n;|&]){0,200}?"  # the rest of one command
-_DASH_AT_WORD_START = r"""-(?<![^\s"']-)"""
+_DASH_AT_WORD_START = r"""-(?<![^\s"'(\[,]-)"""
 # `NAME= word` runs the word, so a blank may follow `=` only where one precedes it.
 _IS_SET_TO = (
     rf"{_QUOTE}\]?(?:=(?!=)|[ \t]++(?::?=|=>)[ \t]++|:[=-]|(?P<colon>:)(?:[ \t]++|(?=\\*+[\"'])))"
@@ -120,6 +120,25 @@ _RULES = (
     _Rule("password", ("sshpass",), r"sshpass[ \t]++-p[ \t]*+"),
     _option("twine mongo sqlcmd", r"twine upload|mongo(?:sh|dump|restore)?|sqlcmd", "-p(?![a-z])"),
     _option("redis-cli", "redis-cli", "-a"),
+    _Rule("password", ("zip -p",), r"zip -p (?![^\s.]*+\.)"),
+    # Many clients take `-u NAME -p PASSWORD`, where `-p` is no port.
+    _Rule("password", (" -p ",), r" -u [^\s]{1,200}+ -p (?![\d.:]++(?:/[a-z]++)?(?!\S))"),
+    _Rule(
+        "password",
+        ("htpasswd", "rabbitmqctl"),
+        r"(?:htpasswd -[a-z]{0,3}b[a-z]{0,3} [^\s;|&]++|rabbitmqctl (?:add_user|change_password))"
+        r" [^\s;|&]++ ",
+    ),
+    _Rule(
+        "password", ("smbclient",), rf"smbclient{_ARGUMENTS} -u [\"']?\w++%(?P<value>{_PLAIN}++)"
+    ),
+    _Rule("password", ("sqlplus",), r"sqlplus (?:-\w )?\w++/(?P<value>[\w!#%*^+=-]++)"),
+    _Rule(
+        "key",
+        ("key", "token", "secret", "pass"),
+        r"echo(?: -n)? (?=[^\s;|&]{1,2000}+ >>? ?\S{0,200}?(?:key|token|secret|password)\b)",
+        only_generated=True,
+    ),
     _option("ldap", "ldap(?:search|add|modify)", "-w"),
     _Rule("password", ("pass:",), r"-pass(?:in|out|word)?[ \t]++[\"']?pass:"),
     _Rule(
@@ -154,12 +173,9 @@ _VALUE = re.compile(
     rf"""|\\{{0,3}}["'](?P<double>{_PLAIN}++)"""
     rf"""|(?P<bare>{_PLAIN}++)"""
 )
-# A generated password may hold an operator. The parts after it are hidden unless they read as
-# commands, which have no capital beside a digit or a sign.
-_REST_OF_PASSWORD = re.compile(r"""[;|&<>()$][^\s"'`]{0,64}+(?=["'])""")
-_PART_OF_PASSWORD = re.compile(r"[^;|&<>()$]+")
+_REST_OF_PASSWORD = re.compile(r"""[;|&<>()$][^\s"'`]{5,64}+""")
 _REFERENCE = re.compile(
-    r"[/~{\[@]|\.\.?/|\w+://|\$[a-z_]|%(?:[sdq](?![a-z0-9])|\(|\w+%)|(?:env|file|fd|op):"
+    r"[/~{\[]|@[/.~-]|\.\.?/|\w+://|\$[a-z_]|%(?:[sdq](?![a-z0-9])|\(|\w+%)|(?:env|file|fd|op):"
     r"|(?:id|type|src|source|env)=|(?:true|false|null|none|required|optional|disabled)[,}]*\Z"
     r"|[\w./-]+\.(?:json|txt|ya?ml|pem|key|env|gpg|sh)\Z"
     r"|(?:os|process|self|args|config|settings|secrets|var|env)\.[a-z_]",
@@ -219,12 +235,11 @@ def _read_value(rule: _Rule, text: str, lead: re.Match[str]) -> tuple[list[Secre
     if default or lead[0].endswith((":-", ":=")):
         end = start + len(text[start:end].partition("}")[0])
     value = text[start:end]
-    rest = _rest_of_password(text, end) if match.lastgroup in ("single", "double") else []
 
     if _REFERENCE.match(value) or _is_code(match) or _is_prose(lead, match):
         secrets = _random_parts(rule, value, start)
-    elif (len(value) >= SHORTEST or rest) and _fits(rule, value):
-        secrets = [Secret(*span, rule.kind) for span in ((start, end), *rest)]
+    elif (len(value) >= SHORTEST or _goes_on(text, end)) and _fits(rule, value):
+        secrets = [Secret(start, end, rule.kind)]
     else:
         secrets = []
     # A harmless value may hold the next name, but reading one endless word again is quadratic.
@@ -270,13 +285,12 @@ def _random_parts(rule: _Rule, value: str, offset: int) -> list[Secret]:
     return [Secret(offset + start, offset + end, rule.kind) for start, end in spans]
 
 
-def _rest_of_password(text: str, position: int) -> list[tuple[int, int]]:
-    if not (rest := _REST_OF_PASSWORD.match(text, position)):
-        return []
-    spans = []
-    for part in _PART_OF_PASSWORD.finditer(text, *rest.span()):
-        is_variable = text[part.start() - 1] == "$" and (part[0].isupper() or part[0][0] == "{")
-        is_jumbled = re.search("[A-Z]", part[0]) and re.search(r"[\d!#%*@^]", part[0])
-        if is_jumbled and not is_variable and not re.search(r"[/.{]", part[0]):
-            spans.append(part.span())
-    return spans
+def _goes_on(text: str, position: int) -> bool:
+    """Tell whether a value that ends at an operator is the start of a generated password.
+
+    The rest could be a command, so it stays in sight. But a find, however short, stops sync.
+    """
+    rest = _REST_OF_PASSWORD.match(text, position)
+    if not rest or re.search(r"[/.{]", rest[0]):
+        return False
+    return all(re.search(kind, rest[0]) for kind in ("[a-z]", "[A-Z]", r"[\d!#%*@^]"))

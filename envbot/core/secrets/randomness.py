@@ -8,7 +8,7 @@ step between a letter and a digit, a change of case, or a pair of letters that i
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from string import ascii_lowercase
+from string import ascii_letters, ascii_lowercase, digits
 
 Span = tuple[int, int]
 
@@ -62,7 +62,7 @@ _RUN = re.compile(rf"[A-Za-z0-9+/_!#%*@^~-]{{{_SHORTEST},}}")
 _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}(?![A-Za-z0-9])"
 _PIECE = re.compile(rf"{_UUID}|[A-Za-z0-9]+")
 _SHORT_WORD = re.compile(r"[A-Za-z][a-z]{2,9}\d{0,3}")
-_HEXADECIMAL = re.compile(rf"{_UUID}|(?=\d*+[a-fA-F])(?:0x|g)?[0-9a-fA-F]{{7,}}")
+_HEXADECIMAL = re.compile(rf"{_UUID}|(?:0x|g)?(?=\d*+[a-fA-F])[0-9a-fA-F]{{7,}}")
 # MD5, SHA-1, a UUID with its dashes, and the SHA-2 family. Shorter numbers are abbreviations.
 _CHECKSUM_LENGTHS = (32, 36, 40, 56, 64, 96, 128)
 _LONGEST_ABBREVIATION = 17
@@ -77,12 +77,12 @@ _NAMED_PUBLIC = re.compile(
     r"(?:sha\d*|md5|sum|hash|digest|fingerprint|commit|gpg|pgp|recv|public|pub|cache|[_-]id)"
     r"(?:[_-]?keys?)?[^A-Za-z0-9]*+\Z"
 )
-# These stand before checksums in base64, public keys and the ids of providers' environments.
+# These stand before a checksum or a public key in base64.
 _PUBLIC_PREFIX = re.compile(
-    r"(?:\bsha(?:1|256|384|512)[:=-]|\bh1:|\bssh-(?:rsa|ed25519) |nistp\d{3} )[a-z0-9+/]*+\Z"
-    r"|(?<![\w-])env[_-]\Z",
-    re.IGNORECASE,
+    r"(?:\bsha(?:1|256|384|512)[:=-]|\bh1:|\bssh-(?:rsa|ed25519) |nistp\d{3} )\Z", re.IGNORECASE
 )
+_ID_PREFIX = re.compile(r"(?<![\w-])env[_-]\Z")  # of a provider's environment
+_BASE64_CHARACTERS = ascii_letters + digits + "+/"
 _LONGEST_PUBLIC_KEY = 800
 
 
@@ -185,4 +185,5 @@ def _is_checksum(word: str) -> bool:
 def _is_public(text: str, start: int) -> bool:
     """Tell whether the word at `start` is part of a checksum, a public key or an id."""
     before = text[max(0, start - _LONGEST_PUBLIC_KEY) : start]
-    return bool(_PUBLIC_PREFIX.search(before))
+    before_value = before.rstrip(_BASE64_CHARACTERS)  # the word may be the value's second half
+    return bool(_PUBLIC_PREFIX.search(before_value[-16:]) or _ID_PREFIX.search(before[-5:]))

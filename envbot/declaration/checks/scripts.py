@@ -9,13 +9,14 @@ from itertools import islice
 from envbot.core.model import Entry, Spec
 from envbot.core.problems import Problem
 from envbot.core.quoting import quoted
-from envbot.core.secrets import Secret, find_certain_secrets, find_secrets
+from envbot.core.secrets import NOT_A_SECRET, Secret, find_certain_secrets, find_secrets
 from envbot.core.stamp import digest
 from envbot.declaration.checks.shell import ShellMessage, ask_bash, ask_shellcheck
 from envbot.declaration.document import Document
 
 _Found = tuple[int, Problem]  # a problem, after its offset in the script
 
+_WAY_OUT = f"If it is no secret, end the line with `{NOT_A_SECRET}`."
 _MOST_FOUND = 50  # by one check in one script
 _NEAR_LIMIT = 0.9
 _COMMENT_LINE = re.compile(r"(?m)^[ \t]*#.*")
@@ -118,7 +119,7 @@ def _find_errors(script: str) -> Iterator[_Found]:
         yield script.index("\0"), Problem("script-syntax", message, "Remove it.")
     for secret in find_certain_secrets(script):
         message = f"The script holds a secret ({secret.kind})."
-        remedy = "Revoke it, and keep the new one in the provider's vault."
+        remedy = f"Revoke it, and keep the new one in the provider's vault. {_WAY_OUT}"
         yield secret.start, Problem("script-secret", message, remedy)
 
 
@@ -130,7 +131,8 @@ def _find_likely_mistakes(script: str) -> Iterator[_Found]:
     for secret in find_secrets(script):
         if not secret.certain:
             message = f"The script may hold a secret ({secret.kind})."
-            remedy = "If it is one, revoke it, and keep the new one in the provider's vault."
+            remedy = "If it is one, revoke it, and keep the new one in the provider's vault. "
+            remedy += _WAY_OUT
             yield secret.start, Problem("script-possible-secret", message, remedy, "warning")
     if "curl" in script or "wget" in script:
         message = "A download goes straight into a shell, so the code that runs is never reviewed."
