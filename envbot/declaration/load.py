@@ -156,6 +156,7 @@ class _Loader:
         return names
 
     def _parse_file(self, file: str, named_bytes: bytes | None) -> None:
+        """Record one file's result, which is the earlier one if nothing it depends on differs."""
         named = named_bytes is not None
         try:
             raw = named_bytes if named else self._tree.read(file)

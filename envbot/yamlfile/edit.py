@@ -110,6 +110,7 @@ class _Editor:
     # Mappings. `key_end` is where a collection's own key ends, or 0 at the top of the file.
 
     def _edit_mapping(self, node: Node, old: Data, new: Data, key_end: int) -> Iterator[_Splice]:
+        """Edit the values that differ, then add and remove keys."""
         removed = [key for key in old if key not in new]
         for key in removed:
             if key not in node.pairs or key in node.merged_pairs:
@@ -142,6 +143,7 @@ class _Editor:
     def _change_block_pairs(
         self, node: Node, removed: list[str], added: Mapping[str | None, Data], key_end: int
     ) -> Iterator[_Splice]:
+        """Add and remove the keys of a mapping that has each on a line of its own."""
         following = dict(pairwise([None, *node.pairs]))
         for previous, group in added.items():
             # Insert past what goes, so that a new block scalar sees the lines that will follow it.
@@ -182,6 +184,7 @@ class _Editor:
     def _edit_list(
         self, node: Node, old: list[str], new: list[str], key_end: int
     ) -> Iterator[_Splice]:
+        """Replace each removed item by its successor if it has one, and append the rest."""
         flow = node.style == "flow"
         old_items, new_items = set(old), set(new)
         unplaced = new[::-1]  # a stack, with the next item on top
@@ -211,6 +214,7 @@ class _Editor:
     def _change_block_items(
         self, node: Node, removed: list[_Span], added: list[str]
     ) -> Iterator[_Splice]:
+        """Remove and append the items of a list that is written with dashes."""
         file = self.file
         for span in removed:
             dash = file.text.rindex("-", 0, span.start)
@@ -295,6 +299,7 @@ class _Editor:
     # Single values, which keep their quoting and the comment beside them.
 
     def _replace_value(self, parent: Node, key: str, value: Any) -> Iterator[_Splice]:
+        """Write `value` in place of a scalar or an empty `{}`, in the style that suits both."""
         key_node, old = parent.pairs[key]
         colon = self.file.match(r"\s*:", key_node.end)
         after_colon = key_node.end + len(colon)
@@ -346,6 +351,7 @@ class _Editor:
         return column
 
     def _replace_block_scalar(self, parent: Node, old: Node, value: Any) -> Iterator[_Splice]:
+        """Rewrite a `|` or `>` block, keeping its header and its lines where they still fit."""
         file = self.file
         header_end = old.start + len(file.match(BLOCK_HEADER, old.start))
         body = file.next_line(old.start + 1)

@@ -209,6 +209,7 @@ class YamlText:
         return node
 
     def _scalar(self, event: Any, parent: Node) -> Node:
+        """Return a scalar's node, whose span leaves out its anchor and its tag."""
         start, end = event.start_mark.index, event.end_mark.index
         if event.anchor or event.tag:
             start = min(start + len(self.match(_ANCHOR_AND_TAG, start)), end)

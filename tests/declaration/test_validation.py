@@ -7,6 +7,7 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from envbot.core.model import MANAGERS
+from envbot.declaration.checks import schema
 from envbot.declaration.checks.schema import config_keys, known_keys
 from envbot.declaration.document import FileFormat
 from envbot.providers import TRAITS
@@ -161,6 +162,12 @@ def test_a_repeated_mistake_is_reported_each_time_up_to_a_cap():
     text = project("") + "".join(f"  e{i}: {{confg: x}}\n" for i in range(1_200))
     assert [code for code, _ in found(text)] == ["unknown-key"] * 1_000 + ["too-many-problems"]
     assert [line for _, line in found(text)[:-1]] == list(range(5, 1_005))
+
+
+def test_the_validator_is_not_run_to_the_end_of_a_flood_of_faults(monkeypatch):
+    monkeypatch.setattr(schema, "_MOST_FAULTS", 3)
+    text = project("") + "".join(f"  e{i}: {{confg: x}}\n" for i in range(9))
+    assert [code for code, _ in found(text)] == ["unknown-key"] * 3
 
 
 def test_errors_on_one_line_come_in_the_order_in_which_they_are_written():

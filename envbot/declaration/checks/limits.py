@@ -77,6 +77,7 @@ def _not_for_self_hosted(key: str) -> Problem:
 
 
 def _check_networking(spec: Spec, body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
+    """Warn of settings that an open network ignores, and check those of a limited one."""
     written = section(body, *_NETWORKING)
     if written.get("type") == "unrestricted":
         for key, value in written.items():
@@ -115,6 +116,7 @@ def _packages_need_flag(spec: Spec, traits: Traits) -> Problem:
 
 
 def _check_packages(body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
+    """Refuse a package manager that the provider lacks, and a package that it would refuse."""
     for manager, packages in section(body, *_PACKAGES).items():
         if manager not in MANAGERS or not packages:
             continue
@@ -148,6 +150,7 @@ def _check_script(spec: Spec, traits: Traits) -> Iterator[Finding]:
 
 
 def _check_metadata(spec: Spec, body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
+    """Check the number of metadata keys, which leaves room for envbot's own, and each pair."""
     room = traits.metadata_keys - len(OWN_TAGS)
     if len(spec.metadata) > room:
         message = (

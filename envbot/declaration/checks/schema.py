@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ FLAGS = ("allow_package_managers", "allow_mcp_servers")
 _PACKAGE = Path(__file__).parents[2]
 _TYPE_NAMES = {dict: "a mapping", list: "a list", str: "text", type(None): "empty"}
 _MOST_IGNORED_KEYS = 1_000  # past this they are errors, at which checking stops
+_MOST_FAULTS = 10_000  # far more than are shown, and few enough to gather quickly
 _HOST_IN_URL = re.compile(r"(?:\w+://)?(?:[^/@\s]*@)?([\w.*-]+)(?::\d+)?(?:/(?!\d+$)\S*)?")
 
 
@@ -33,8 +35,9 @@ class _Fault(NamedTuple):
 
 def check_schema(document: Document) -> Iterator[Finding]:
     """Yield what the schema refuses in the order of the file, then the unknown top-level keys."""
+    faults = list(islice(_faults(document), _MOST_FAULTS))
     # The validator's own order changes from run to run, and only the first faults are shown.
-    faults = sorted(_faults(document), key=lambda fault: document.text.position(fault.keys))
+    faults.sort(key=lambda fault: document.text.position(fault.keys))
     for keys, keyword, schema, value in faults:
         if keyword == "additionalProperties":
             yield keys, _unknown_key(keys, list(schema["properties"]))
@@ -143,6 +146,7 @@ def _is_entry(value: Any) -> bool:
 
 
 def _unknown_key(keys: Keys, known: list[str]) -> Problem:
+    """Explain an unknown key by the key that was meant, or by the section where it belongs."""
     key, parent = str(keys[-1]), keys[:-1]
     meant = nearest(key, known)
     in_providers = keys[0] == "providers"
@@ -207,6 +211,7 @@ def _wrong_choice(keys: Keys, value: Any, schema: dict[str, Any]) -> Problem:
 
 
 def _wrong_type(keys: Keys, value: Any, schema: dict[str, Any]) -> Problem:
+    """Say which type a value needs, and how that is written in YAML."""
     if "array" in schema["type"]:
         wanted, remedy = "a list", "Write `[one, two]`, or each item on a line after `- `."
     elif "object" in schema["type"]:
