@@ -117,6 +117,12 @@ def test_a_field_of_the_wrong_shape_is_blamed_on_github(hub, api, number, damage
     assert problem_of(read).code == "github-error"
 
 
+@pytest.mark.parametrize("status", [202, 206, 302])
+def test_a_list_that_is_not_the_final_answer_is_not_believed(hub, api, status):
+    fail(hub, "GET", "/comments", Response(status, []))
+    assert f"status {status}" in problem_of(find_comment, api, 1, "key").message
+
+
 def test_a_renamed_repository_is_followed_and_its_listings_are_still_checked(hub, api):
     def moved(request):
         if request.path.startswith("/repos/"):

@@ -1,4 +1,5 @@
 import logging
+import random
 import re
 import socket
 import ssl
@@ -138,6 +139,17 @@ def test_a_reply_that_drips_is_given_up(hub, api, dripping, pauses, rest):
     hub.intercept = lambda _: Response(302, None, {"location": dripping(start)})
     assert "took more than" in problem_of(bulk.fetch_archive, api, "0", {"a": "0"}).message
     assert pauses == []
+
+
+def test_an_archive_is_read_no_further_than_its_last_wanted_file(hub, api, dripping, monkeypatch):
+    monkeypatch.setattr(connection, "DEADLINE", 60)
+    sha = hub.commit("main", {"a.yaml": "a", "film": random.Random(0).randbytes(600_000)})
+    wanted = {"a.yaml": hub.git.add_blob(b"a")}
+    bulk.fetch_archive(api, sha, wanted)
+    first_half = hub.handle(hub.requests[-1]).body[:300_000]
+    address = dripping(b"HTTP/1.1 200 OK\r\ncontent-length: 600000\r\n\r\n" + first_half)
+    hub.intercept = lambda _: Response(302, None, {"location": address})
+    assert list(bulk.fetch_archive(api, sha, wanted).values()) == [b"a"]
 
 
 def test_a_request_is_sent_where_no_thread_can_start(hub, api, monkeypatch):

@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from envbot.github import snapshots
+from envbot.github import bulk, snapshots
 from envbot.github.snapshots import Snapshots
 from envbot.standins.github import Symlink
 from envbot.standins.server import Fault, Response
@@ -104,6 +104,13 @@ def test_an_archive_keeps_only_so_much_and_the_declarations_first(hub, api, monk
     assert asked(hub) == [*ARCHIVE, "blob"]
 
 
+def test_a_file_too_large_to_be_a_declaration_is_not_unpacked(hub, api, monkeypatch):
+    monkeypatch.setattr(bulk, "MAX_BYTES", 5)
+    files = {"small": b"12345", "large": b"123456"}
+    wanted = {path: hub.git.add_blob(raw) for path, raw in files.items()}
+    assert list(bulk.fetch_archive(api, hub.commit("main", files), wanted).values()) == [b"12345"]
+
+
 def test_the_download_gets_no_token(hub, api, monkeypatch, tmp_path):
     (tmp_path / "netrc").write_text("default login someone password secret")
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
@@ -127,12 +134,14 @@ def test_what_an_archive_leaves_out_or_alters_is_fetched_afresh(hub, api, tmp_pa
     assert asked(hub) == [*ARCHIVE, "batch", "blob"]  # the blob is .gitattributes
 
 
-def test_what_a_batch_cannot_carry_is_fetched_singly(hub, api):
+def test_what_a_batch_cannot_carry_is_fetched_singly(hub, api, monkeypatch):
+    monkeypatch.setattr(snapshots, "BATCH_FILES", 5)
     files = {"envs/a.yaml": "a".encode("utf-16"), "envs/b.yaml": b"\xff", "envs/c.yaml": b"c"}
     files["envs/d.yaml"] = b"d" * 600_000
+    files["envs/e.yaml"] = b"\0"
     assert_reads(tree_of(hub, api, files), files)
-    assert hub.requests[1].body["query"].count("oid") == 3
-    assert asked(hub) == ["batch", "blob", "blob", "blob"]
+    assert hub.requests[1].body["query"].count("oid") == 4
+    assert asked(hub) == ["batch", *["blob"] * 4]
 
 
 @pytest.mark.parametrize("limit", ["ARCHIVE_BYTES_PER_BATCH", "LARGEST_ARCHIVE"])
