@@ -150,7 +150,10 @@ runs:
         LOCK: ${{ github.action_path }}/requirements-action.txt
         WHEELS: ${{ steps.located.outputs.wheels }}
         DESTINATION: ${{ steps.located.outputs.home }}
+        SOURCE: ${{ github.action_path }}/envbot
       run: |
+        # pip keeps one core busy. Meanwhile another compiles envbot, which the run would have to.
+        "$PYTHON" -I -S -m compileall -qq -x standins "$SOURCE" &
         locked_pip() {
           "$PYTHON" -I -m pip "$@" --quiet --disable-pip-version-check --no-input \
             --require-hashes --only-binary :all: --no-deps -r "$LOCK"
@@ -176,6 +179,7 @@ runs:
         fi
         # One rename, so that a cancelled or concurrent job never finds half an installation.
         mv "$partial/packages" "$DESTINATION" 2>/dev/null || [ -d "$DESTINATION/packages" ]
+        wait
 
     - name: Save the wheels
       if: >-

@@ -1,4 +1,4 @@
-"""Usage: python -m benchmarks.startup RELEASE. Prints the table in docs/action.md.
+"""Usage: python -m benchmarks.startup RELEASE. Prints how long the action takes to start.
 
 It runs the steps of this action.yml and of the release's in turns, each on a fresh runner: no
 installed package, no pip cache and no compiled file. The wheels come from pip's configured index.
