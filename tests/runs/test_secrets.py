@@ -1,10 +1,16 @@
 """These whole runs show that a secret in a live environment reaches nothing that envbot writes."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
-from envbot.core.secrets import NOT_A_SECRET
+from envbot.action.publish import publish
+from envbot.core.model import Live, Spec
+from envbot.core.plan import Action, EnvironmentPlan
+from envbot.core.problems import Problem
+from envbot.core.report import Report
+from envbot.core.secrets import NOT_A_SECRET, Masker
 from tests.core.secret_corpus import fill, leaks, templates
 from tests.runs.world import FILE, column, described, once, report_of, scripted
 
@@ -126,3 +132,10 @@ def test_the_comment_in_a_live_script_unlocks_only_the_repositorys_own_line(worl
     (number,) = world.github.pulls
     world.merge(number)
     assert b"make" in world.github.read("main", FILE)
+
+
+def test_an_annotation_that_quotes_a_live_word_hides_it(capsys, tmp_path):
+    orphan = EnvironmentPlan(Action.ORPHAN, "qoder", WORD, live=Live("env_1", Spec(WORD)))
+    report = Report("drift", (Problem("provider-error", f"{WORD} is locked."),), (orphan,))
+    publish(SimpleNamespace(masker=Masker(), env={"RUNNER_TEMP": str(tmp_path)}), report)
+    assert "::*** is locked." in capsys.readouterr().out
