@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from envbot.core.model import Spec
 from envbot.core.problems import EnvbotError
-from envbot.core.secrets import NOT_A_SECRET, Masker, find_certain_secrets, find_secrets
+from envbot.core.secrets import NOT_A_SECRET, Masker, find_certain_secrets, find_secrets, places
 from tests.core.secret_corpus import fill
 from tests.report.scenes import TOKEN
 
@@ -215,3 +215,14 @@ def test_a_masker_honours_the_comment_only_on_a_line_that_is_declared():
     assert trusting.mask(f"  {line}") == f"  PASSWORD=postgres *** *** {NOT_A_SECRET}"
     assert "hunter22" not in trusting.mask(line.replace("postgres", "hunter22"))
     assert "postgres" not in masker.mask(line)
+
+
+def test_base64_far_below_a_keys_header_is_no_part_of_the_key():
+    assert find_secrets(f"grep -q -- '{BEGIN}' key\n" + "make all\n" * 30 + f"echo {BODY}") == []
+
+
+def test_one_endless_word_is_read_once(monkeypatch):
+    reads, read = [], places._read_value
+    monkeypatch.setattr(places, "_read_value", lambda *given: reads.append(1) or read(*given))
+    find_secrets("token=/" * 100)
+    assert len(reads) == 1

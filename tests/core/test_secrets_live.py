@@ -98,3 +98,7 @@ def test_a_word_stays_hidden_once_the_write_has_replaced_it():
 def test_a_word_outside_any_diff_is_hidden(live, notes):
     item = EnvironmentPlan(Action.ORPHAN, "qoder", "a", live=live, notes=notes)
     assert shown(WORD, item) == "***"
+
+
+def test_a_name_stays_hidden_when_the_live_state_is_not_ours_to_show():
+    assert shown(WORD, EnvironmentPlan(Action.NONE, "qoder", WORD)) == "***"

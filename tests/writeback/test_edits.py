@@ -302,3 +302,10 @@ def test_a_blocked_environments_note_shows_no_live_word():
     item = planned(declarations.entries[0], description=word)
     item = replace(item, action=Action.BLOCKED, notes=(Note("error", {"text": f"Bad {word}."}),))
     assert [each.remedy for each in run(declarations, item).omissions] == ["Bad ***."]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_random_word_that_a_comment_of_the_file_holds_is_written(encoding):
+    word, _ = fill("<V>")
+    assert len(sync(BUILD.encode(encoding), description=word).omissions) == 1
+    assert sync(f"# {word}\n{BUILD}".encode(encoding), description=word).omissions == ()

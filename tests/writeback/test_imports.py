@@ -179,3 +179,9 @@ def test_no_new_file_gets_a_broken_script_or_a_random_word(spec, named, remedy):
 
 def import_as_qoder_files(*specs):
     return import_single("envs", "qoder", lives_of(*specs), ().__contains__, CONTEXT, Masker())
+
+
+def test_a_line_that_the_file_marks_as_harmless_is_imported():
+    line = "PASSWORD=postgres  # envbot: not-a-secret"
+    text = HEAD + f'environments:\n  old:\n    config: {{setup_script: "{line}"}}\n'
+    assert imported(text, Spec("ci", setup_script=line)).omissions == ()
