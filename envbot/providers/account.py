@@ -73,8 +73,12 @@ def resolve(provider: str, settings: Mapping[str, str], env: Mapping[str, str]) 
     elif api.address_key and (address := setting(api.address_key)):
         _check_address(address, f"providers.{provider}.{api.address_key}")
     else:
-        address = api.default_address(setting)
-    headers = api.headers(credential, setting)
+        address = api.default_address(setting("workspace_id"))
+    headers = api.headers(setting)
+    if api.key_header:
+        headers[api.key_header] = credential
+    else:
+        headers["authorization"] = f"Bearer {credential}"
     _check_headers(headers, provider)
     return Account(
         provider=provider,

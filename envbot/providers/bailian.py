@@ -7,7 +7,7 @@ from dataclasses import replace
 from envbot.core.model import Live, Spec
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.traits import Traits
-from envbot.providers.base import Body, Provider, Setting
+from envbot.providers.base import Body, Provider
 
 _LABEL = r"[A-Za-z0-9][A-Za-z0-9_-]{0,62}"
 
@@ -23,21 +23,23 @@ class Bailian(Provider):
         empty_metadata_value=False,
     )
     credential_variables = ("DASHSCOPE_API_KEY",)
+    workspace_variable = "DASHSCOPE_WORKSPACE"
     address_variable = "BAILIAN_BASE_URL"
     address_key = "base_url"
+    sdk_address_variables = ("DASHSCOPE_AGENTSTUDIO_URL", "AGENTSTUDIO_URL")
     address = "https://{workspace_id}.cn-beijing.maas.aliyuncs.com/api/v1/agentstudio"
     own_hosts = rf"{_LABEL}\.cn-beijing\.maas\.aliyuncs\.com"
 
-    def default_address(self, setting: Setting) -> str:
-        workspace = setting("workspace_id")
+    def default_address(self, workspace: str) -> str:
         # It becomes part of the host name, so a `/` or `.` could lead the credential elsewhere.
         if not re.fullmatch(_LABEL, workspace):
             raise EnvbotError(
                 Problem(
                     "bad-address",
                     "Bailian's `workspace_id` is missing, or is not one part of a host name.",
-                    "Set `providers.bailian.workspace_id` to the id that the console shows, "
-                    f"or give the whole address in `base_url` or `{self.address_variable}`.",
+                    f"Set `providers.bailian.workspace_id` or `{self.workspace_variable}` to the "
+                    "id that the console shows, or give the whole address in `base_url` or "
+                    f"`{self.address_variable}`.",
                 )
             )
         return self.address.format(workspace_id=workspace)

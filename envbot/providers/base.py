@@ -15,9 +15,16 @@ class Provider:
     """A provider builds its API's requests, and sends none. Each overrides where it differs."""
 
     traits: Traits
-    credential_variables: tuple[str, ...]
+    credential_variables: tuple[str, ...]  # each holds a key that is sent as it is
+    key_header: str | None = None  # carries that key, where it is not sent as a bearer token
+    token_variable: str | None = None  # holds a bearer token, and is read when no key is set
+    service_key_variable: str | None = None  # holds a key that is exchanged for a token
+    federation = False  # a job's identity token can be exchanged for a token
+    workspace_variable: str | None = None  # is read when the block has no `workspace_id`
+    workspace_header: str | None = None
     address_variable: str
     address_key: str | None = None  # the key of the provider block that holds an address
+    sdk_address_variables: tuple[str, ...] = ()  # are read when the block says nothing of it
     address: str  # the default
     own_hosts: str  # a pattern for the whole host name
     path = "/environments"
@@ -29,13 +36,13 @@ class Provider:
     def address_advice(self) -> str:
         return f"Check the provider's address, in the file or in `{self.address_variable}`."
 
-    def default_address(self, setting: Setting) -> str:
+    def default_address(self, workspace: str) -> str:
         """Return the address to use when neither a variable nor the file gives one."""
         return self.address
 
-    def headers(self, credential: str, setting: Setting) -> dict[str, str]:
-        """Return the headers of every request."""
-        return {"authorization": f"Bearer {credential}"}
+    def headers(self, setting: Setting) -> dict[str, str]:
+        """Return the headers of every request, besides those of the login and the workspace."""
+        return {}
 
     def write_headers(self, body: Body, idempotency_key: str | None) -> dict[str, str]:
         """Return the further headers of a create or an update."""

@@ -30,15 +30,19 @@ class Claude(Provider):
         writes_per_second=5,
     )
     credential_variables = ("ANTHROPIC_API_KEY",)
+    key_header = "x-api-key"
+    token_variable = "ANTHROPIC_AUTH_TOKEN"
+    federation = True
+    workspace_variable = "ANTHROPIC_WORKSPACE_ID"
+    workspace_header = "anthropic-workspace-id"
     address_variable = "ANTHROPIC_BASE_URL"
     address = "https://api.anthropic.com"
     own_hosts = r"api\.anthropic\.com"
     path = "/v1/environments"
     page_size = 1000
 
-    def headers(self, credential: str, setting: Setting) -> dict[str, str]:
+    def headers(self, setting: Setting) -> dict[str, str]:
         return {
-            "x-api-key": credential,
             "anthropic-version": VERSION,
             "anthropic-beta": setting("beta") or BETA,
         }

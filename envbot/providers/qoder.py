@@ -24,6 +24,8 @@ class Qoder(Provider):
         writes_per_second=20,
     )
     credential_variables = ("QODER_PAT", "QODER_ACCESS_TOKEN")
+    service_key_variable = "QODER_SA_KEY"
+    workspace_header = "qoder-workspace-id"
     address_variable = "QODER_MANAGED_BASE_URL"
     address_key = "gateway"
     address = "https://api.qoder.com/api/v1/cloud"
