@@ -23,6 +23,8 @@ inputs:
   on_remove:
     description: What deleting an entry does.
     default: archive
+  on_drift:
+    description: What a merge does to the drifted fields of an environment that it changes.
   max_removals:
     description: With more removals in one run, all are held.
     default: "3"
@@ -206,6 +208,7 @@ runs:
         INPUT_PROVIDER: ${{ inputs.provider }}
         INPUT_BRANCH: ${{ inputs.branch }}
         INPUT_ON_REMOVE: ${{ inputs.on_remove }}
+        INPUT_ON_DRIFT: ${{ inputs.on_drift }}
         INPUT_MAX_REMOVALS: ${{ inputs.max_removals }}
         INPUT_OVERWRITE: ${{ inputs.overwrite }}
         INPUT_ONLY: ${{ inputs.only }}

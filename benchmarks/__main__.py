@@ -16,7 +16,7 @@ import yaml
 from envbot.core.model import SCRIPT, Entry
 from envbot.core.normalize import to_spec
 from envbot.core.secrets import Masker
-from envbot.core.stamp import tags_for
+from envbot.core.tags import Author, tags_for_create
 from envbot.providers import TRAITS
 from envbot.report.diffs import field_lines
 from envbot.standins.qoder import QoderStandIn
@@ -70,7 +70,9 @@ def declare(folder, size, revision):
 def seed(qoder, environments):
     for name, raw in environments.items():
         spec = to_spec({"name": name, **raw}, TRAITS["qoder"])
-        tags = tags_for(Entry("agents.yaml", name, "bench", "qoder", spec), None)
+        tags = tags_for_create(
+            Entry("agents.yaml", name, "bench", "qoder", spec), Author(None), name
+        )
         qoder.add(name, **{**raw, "metadata": {**raw["metadata"], **tags}})
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 
-from envbot.action import apply, drift, review, sync
+from envbot.action import apply, drift, review, sync, validate
 from envbot.action.job import Job
 from envbot.action.publish import publish
 from envbot.core.kinds import Kind
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 # By mode: the kind of its report, and the job, which publishes that and says whether it passed.
 _JOBS: dict[str, tuple[Kind, Callable[[Job], bool]]] = {
     "review": ("review", review.review),
-    "validate": ("validate", review.validate),
+    "validate": ("validate", validate.validate),
     "apply": ("apply", apply.apply),
     "drift": ("drift", drift.drift),
     "sync": ("sync", sync.sync),
@@ -67,4 +67,4 @@ def _open_job(run: Run, event: Event) -> Job:
     api = open_api(event, run.settings.github_token or run.env.get("GITHUB_TOKEN", ""))
     run.resources.callback(api.client.close)
     branch = run.settings.branch.removeprefix("refs/heads/") or commits.default_branch(api)
-    return Job(run, api, branch)
+    return Job(replace(run, branch=branch), api, branch)

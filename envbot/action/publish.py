@@ -18,7 +18,7 @@ from envbot.pipeline.run import Run
 from envbot.providers import TRAITS
 from envbot.report import json as json_report
 from envbot.report import markdown, text
-from envbot.report.escape import defang
+from envbot.report.escape import defang, visible
 
 POST_LIMIT = 65_536  # characters in a comment, an issue or a pull request
 _SUMMARY_LIMIT = 1024 * 1024 - 16_384  # bytes, less room for a later failure of GitHub's
@@ -32,8 +32,8 @@ def publish(run: Run, report: Report) -> tuple[EnvironmentPlan, ...]:
     (folder / "report.md").write_text(summary.text, encoding="utf-8")
     (folder / "report.json").write_text(json_report.render(report, run.masker), encoding="utf-8")
     outputs = {
-        "has_changes": json.dumps(report.has_changes),
-        "has_drift": json.dumps(report.has_drift),
+        "has_changes": _answer(report, report.has_changes),
+        "has_drift": _answer(report, report.has_drift),
         "report_path": str(folder / "report.md"),
         "json_path": str(folder / "report.json"),
         "environment_ids": json.dumps(_environment_ids(report)),
@@ -79,10 +79,21 @@ def _announce(run: Run, report: Report) -> markdown.Rendered:
 
 
 def _annotate(masker: Masker, problems: Iterable[Problem]) -> None:
-    mask = masker.mask
+    def shown(text: str) -> str:
+        return visible(masker.mask(text).replace("\n", " "))
+
     for problem in problems:
-        masked = replace(problem, message=mask(problem.message), remedy=mask(problem.remedy))
-        print(runner.annotation(masked), flush=True)
+        message, remedy = shown(problem.message), shown(problem.remedy)
+        file = problem.file and shown(problem.file)
+        safe = replace(problem, message=message, remedy=remedy, file=file)
+        print(runner.annotation(safe), flush=True)
+
+
+def _answer(report: Report, found: bool) -> str:
+    """Return an output's value. A failed run may not have seen all, so it cannot say `false`."""
+    if found:
+        return "true"
+    return "" if report.failed else "false"
 
 
 def _scratch(run: Run) -> str | None:

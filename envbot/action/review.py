@@ -1,106 +1,150 @@
 """The review shows what merging a pull request would do, and records what it showed."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from envbot.action.job import Job
 from envbot.action.publish import post, post_text, publish
-from envbot.core.consent import Consent, fingerprints_shown
+from envbot.action.unmerged import EXCUSED, plan_unmerged
+from envbot.core.consent import Consent, OnDrift
 from envbot.core.pairing import offline_plan
-from envbot.core.plan import EnvironmentPlan
+from envbot.core.plan import EnvironmentPlan, Note, Origin, Permit
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.report import Report, report_of
-from envbot.github import comments, pulls
-from envbot.pipeline import load
-from envbot.pipeline.fetch import fetch, resolve_account
+from envbot.core.reviews import fingerprints_shown, record
+from envbot.github import comments, commits, pulls
+from envbot.github.event import PullEvent
 from envbot.pipeline.load import Changeset, load_changeset
-from envbot.pipeline.plan import decide, make_plan
-from envbot.pipeline.run import Run
-from envbot.providers.account import Account, review_may_use
+from envbot.pipeline.plan import decide
+from envbot.source.git import MergedTree
+from envbot.source.paths import covers
+from envbot.source.tree import Snapshot
 
-_EXCUSED = ("missing-credential", "untrusted-address")  # no fault of the declaration
 _MOST_FINGERPRINTS = 1_500  # under half of a comment; an edit beyond them is held
+_NOT_MERGEABLE = ("base-conflict", "git-failed")
 
 
 def review(job: Job) -> bool:
-    assert job.event.pull
+    pull = job.event.pull
+    assert pull
     sides = pulls.comparison(job.api, job.event)
-    trees = job.tree_at(sides.head), job.tree_at(sides.base)
-    changeset = load_changeset(job.run, job.paths, *trees, checks="all")
-    if job.event.from_fork:
-        report = _offline(job.run, changeset, "A fork's pull request gets no provider credential.")
-    elif not sides.merged:
-        reason = "The branch is behind its base and has no test merge. Bring it up to date."
-        report = _offline(job.run, changeset, reason)
-    else:
-        report = _against_live(job.run, changeset)
-    report = job.signed(report, job.event.pull.head_sha)
+    report = job.signed(_report(job, pull, sides), pull.head_sha)
     in_summary = publish(job.run, report)
     if job.event.from_fork or not sides.current:
         return not report.failed
     # A run without secrets, such as Dependabot's, usually has no right to comment either.
-    secretless = bool(report.not_compared) or not changeset.valid
-    comment = partial(_comment, job, job.event.pull.number, report, in_summary)
+    secretless = bool(report.not_compared) or (report.failed and not report.items)
+    comment = partial(_comment, job, pull, report, in_summary)
     return post(job.run, comment, "notice" if secretless else "error") and not report.failed
 
 
-def validate(job: Job) -> bool:
-    """Validation alone. The base tells a deleted file from a wrong path."""
-    head, base = job.event.sha, job.event.before
-    if job.event.pull:
-        sides = pulls.comparison(job.api, job.event)
-        head, base = sides.head, sides.base
-    report = load.validate(job.run, job.paths, job.tree_at(head), job.base_at(base))
-    publish(job.run, job.signed(report, job.event.sha))
-    return not report.failed
+def _report(job: Job, pull: PullEvent, sides: pulls.Comparison) -> Report:
+    """Compare what merging would give today with live state, where that can be known."""
+
+    def as_tested() -> Changeset:
+        trees = job.tree_at(sides.head), job.tree_at(sides.base)
+        return load_changeset(job.run, job.paths, *trees, checks="all")
+
+    if job.event.from_fork:
+        return _offline(job, as_tested(), "A fork's pull request gets no provider credential.")
+    if not sides.merged:
+        reason = "The branch is behind its base and has no test merge. Bring it up to date."
+        return _offline(job, as_tested(), reason)
+    tip = commits.tip(job.api, pull.target) if sides.current else sides.base
+    if tip == sides.base or _declared(job, job.tree_at(tip)) == _declared(
+        job, job.tree_at(sides.base)
+    ):
+        return _against_live(job, pull, as_tested(), tip)
+    if changeset := _merged_today(job, pull, sides, tip):
+        return _against_live(job, pull, changeset, tip)
+    reason = "The base has moved, and this branch could not be merged into it. Bring it up to date."
+    return _offline(job, as_tested(), reason)
 
 
-def _offline(run: Run, changeset: Changeset, reason: str) -> Report:
+def _declared(job: Job, tree: Snapshot) -> dict[str, str]:
+    """Return the hash of every file that may be a declaration, without downloading any."""
+    return {file: sha for file, (_, sha) in tree.entries.items() if covers(job.paths, file)}
+
+
+def _merged_today(job: Job, pull: PullEvent, sides: pulls.Comparison, tip: str) -> Changeset | None:
+    """Merge the pull request into today's base, or return None if its files do not merge.
+
+    GitHub's test merge can be hours old, and in a stack it is a merge into the layer below.
+    """
+    ancestor, remarks = sides.base, []
+    if pull.base_ref != pull.target:
+        ancestor = pulls.merge_base(job.api, tip, sides.head)
+        message = "Merging this also merges the layers below it, so all are shown."
+        remarks.append(Problem("stacked", message, severity="notice"))
+    else:
+        message = f"The base has moved to `{tip[:7]}` since GitHub's test merge."
+        remedy = "This shows what merging there would do."
+        remarks.append(Problem("base-moved", message, remedy, "notice"))
+    base = job.tree_at(tip)
+    merged = MergedTree(job.tree_at(sides.head), job.tree_at(ancestor), base)
+    try:
+        changeset = load_changeset(job.run, job.paths, merged, base, checks="all")
+    except EnvbotError as error:
+        if error.problem.code not in _NOT_MERGEABLE:
+            raise
+        return None
+    if any(problem.code in _NOT_MERGEABLE for problem in changeset.problems):
+        return None
+    return replace(changeset, problems=(*changeset.problems, *remarks))
+
+
+def _offline(job: Job, changeset: Changeset, reason: str) -> Report:
     if not changeset.valid:
         return changeset.report("review")
-    items = tuple(offline_plan(changeset.pairing, run.settings.on_remove))
+    items = tuple(offline_plan(changeset.pairing, job.run.settings.on_remove))
     return replace(changeset.report("review"), items=items, not_compared=reason)
 
 
-def _against_live(run: Run, changeset: Changeset) -> Report:
-    accounts = fetch(run, changeset, partial(_connect_warily, changeset))
-    plan = make_plan(run, changeset, accounts)
-    excuses = [problem for problem in plan.account_problems if problem.code in _EXCUSED]
+def _against_live(job: Job, pull: PullEvent, changeset: Changeset, base: str) -> Report:
+    plan = plan_unmerged(job, changeset, base)
+    excuses = [problem for problem in plan.account_problems if problem.code in EXCUSED]
+    reason = " ".join(excuse.text for excuse in excuses)
     if excuses and excuses == list(plan.account_problems) and not plan.accounts:
-        return _offline(run, changeset, " ".join(excuse.text for excuse in excuses))
-    plan = decide(run, plan, Consent(merge=True, seen=fingerprints_shown(plan.items)))
+        return _offline(job, changeset, reason)
+    on_drift: OnDrift = "keep" if _keeps_drift(job, pull) else "revert"
+    plan = decide(job.run, plan, Consent(merge=True, on_drift=on_drift, assumed=True))
+    if pull.by_bot:
+        plan = plan.with_items(map(_with_bot_warning, plan.items))
     problems = []
     for problem in plan.account_problems:
         problems.append(replace(problem, severity="warning") if problem in excuses else problem)
-    return report_of(replace(plan, account_problems=tuple(problems)), "review")
+    report = report_of(replace(plan, account_problems=tuple(problems)), "review")
+    if excuses:
+        report = replace(report, not_compared="The accounts that the warnings name.")
+    return report
 
 
-def _connect_warily(
-    changeset: Changeset, run: Run, provider: str, settings: Mapping[str, str]
-) -> Account:
-    documents = changeset.base.documents.values() if changeset.base else ()
-    merged = [each.providers[provider] for each in documents if provider in each.providers]
-    if not review_may_use(provider, settings, merged, run.env):
-        raise EnvbotError(
-            Problem(
-                "untrusted-address",
-                f"This pull request gives `{provider}` a new address, which gets no credential "
-                "before it is merged.",
-                "To compare with live state there, set the address in the workflow's `env`.",
-            )
-        )
-    return resolve_account(run, provider, settings)
+def _keeps_drift(job: Job, pull: PullEvent) -> bool:
+    """Say whether `on_drift` is `keep`. Unset, it is for a bot, whose comment nobody may read."""
+    return job.run.settings.on_drift == "keep" or (pull.by_bot and not job.run.settings.on_drift)
+
+
+def _with_bot_warning(item: EnvironmentPlan) -> EnvironmentPlan:
+    only_reverts = item.entry and all(c.origin is not Origin.CONFLICT for c in item.changes)
+    if item.permit is not Permit.SEEN or only_reverts:
+        return item
+    return replace(item, notes=(*item.notes, Note("needs-person")))
 
 
 def _comment(
-    job: Job, number: int, report: Report, in_summary: tuple[EnvironmentPlan, ...]
+    job: Job, pull: PullEvent, report: Report, in_summary: Sequence[EnvironmentPlan]
 ) -> None:
-    existing = comments.find_comment(job.api, number, job.key)
-    if existing.note.phase != "review" if existing else not report.has_news:
-        return  # merged in the meantime, or nothing to say
-    candidates = frozenset(sorted(fingerprints_shown(report.items))[:_MOST_FINGERPRINTS])
-    note = comments.CommentState(job.key, "review", job.event.run_url, candidates)
-    rendered = post_text(job.run, report, comments.header(note))
-    seen = candidates & fingerprints_shown((*in_summary, *rendered.shown))
-    comments.put_comment(job.api, number, existing, replace(note, seen=seen), rendered.text)
+    existing = comments.find_comment(job.api, pull.number, job.key)
+    if existing and existing.state.phase != "review":
+        return  # it was merged in the meantime
+    if not existing and not report.has_news:
+        return
+    shown = record(report.items, _keeps_drift(job, pull))
+    shown = replace(shown, seen=frozenset(sorted(shown.seen)[:_MOST_FINGERPRINTS]))
+    state = comments.CommentState(job.key, "review", job.event.run_url, shown)
+    rendered = post_text(job.run, report, comments.header(state))
+    # A diff that fitted in neither the comment nor the job summary has not been seen.
+    seen = shown.seen & fingerprints_shown((*in_summary, *rendered.shown))
+    state = replace(state, shown=replace(shown, seen=seen))
+    comments.put_comment(job.api, pull.number, existing, state, rendered.text)

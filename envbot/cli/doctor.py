@@ -15,6 +15,7 @@ from envbot.core.ownership import Repository
 from envbot.core.plan import Action, EnvironmentPlan, Outcome
 from envbot.core.planner import Planner
 from envbot.core.problems import EnvbotError, Problem, has_errors
+from envbot.core.tags import Author
 from envbot.core.traits import Traits
 from envbot.declaration.load import load
 from envbot.pipeline.debug import problem_of
@@ -28,7 +29,7 @@ from envbot.report.escape import defang
 from envbot.report.notes import note_text
 
 PREFIX = "envbot-doctor-"
-_NOWHERE = Repository(None, lambda _: False, lambda _: (), lambda *_: None)
+_NOWHERE = Repository(Author(None), lambda _: False, lambda _: (), lambda *_: None, lambda: None)
 
 
 def doctor(checkout: Checkout, leftover: str | None = None) -> bool:

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from envbot.core.consent import Consent, fingerprints_shown
+from envbot.core.consent import Consent
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.report import Report, report_of
-from envbot.pipeline import load
-from envbot.pipeline.load import Changeset
+from envbot.core.reviews import fingerprints_shown
+from envbot.pipeline.load import Changeset, load_changeset, validation_report
 from envbot.pipeline.run import Run
 from envbot.providers import TRAITS
 from envbot.report import text
@@ -34,7 +34,7 @@ class Checkout:
     def changeset(self, base: str | None) -> Changeset:
         """Load the working files or, given a git revision, what merging them into it would give."""
         trees = merge_preview(self.root, base) if base else (self.tree, None)
-        return load.load_changeset(self.run, self.paths, *trees)
+        return load_changeset(self.run, self.paths, *trees)
 
 
 def find_checkout(run: Run) -> Checkout:
@@ -57,7 +57,8 @@ def find_checkout(run: Run) -> Checkout:
 
 
 def validate(checkout: Checkout) -> Report:
-    return load.validate(checkout.run, checkout.paths, checkout.tree)
+    changeset = load_changeset(checkout.run, checkout.paths, checkout.tree, checks="all")
+    return validation_report(changeset)
 
 
 # The jobs below import their online half when they run: `validate` must start without httpx.

@@ -1,1 +1,1 @@
-"""The rules of the product: pure, and on the standard library alone."""
+"""These are the rules of the product: pure, and on the standard library alone."""

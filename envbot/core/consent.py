@@ -1,59 +1,96 @@
 """Consent says which live edits a run may overwrite: those that a person was shown going."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from envbot.core.plan import Action, EnvironmentPlan, Outcome
-from envbot.core.stamp import fingerprint
+from envbot.core.plan import Action, Change, EnvironmentPlan, Origin
+from envbot.core.reviews import (
+    REMOVALS,
+    Review,
+    deed_of,
+    field_fingerprint,
+    fingerprint,
+    ids_of,
+    promised,
+)
+from envbot.core.stamp import read_stamp
+
+OnDrift = Literal["revert", "keep"]
 
 
 @dataclass(frozen=True)
 class Consent:
     merge: bool = False  # a merge leaves pure drift alone; a manual apply reverts it
     overwrite: bool = False
-    seen: frozenset[str] = frozenset()  # fingerprints that a review or a prompt showed
+    on_drift: OnDrift | None = None  # None: as the pull requests' authors and reviews suggest
+    reviews: Sequence[Review] = ()  # of the merges that this run settles, the oldest first
     confirmed: Sequence[EnvironmentPlan] | None = None  # what the prompt showed, if there was one
-
-
-@dataclass(frozen=True)
-class Review:
-    """This is what envbot's comment on a merged pull request records."""
-
-    seen: frozenset[str] = frozenset()
-    applied: bool = False  # its own apply has succeeded
-    late: bool = False  # it was written after the merge, so whoever merged cannot have seen it
-
-    @property
-    def shown(self) -> frozenset[str]:
-        """Return the fingerprints of the live states that whoever merged could see."""
-        return frozenset() if self.late else self.seen
-
-
-def approved_states(current: Review, earlier: Iterable[Review]) -> frozenset[str]:
-    """Return the fingerprints of the live states that this apply may overwrite.
-
-    An earlier review counts only until its own apply has succeeded.
-    """
-    approved = current.shown
-    for review in earlier:
-        if not review.applied:
-            approved |= review.shown
-    return approved
+    seen: frozenset[str] = frozenset()  # the fingerprints of what it showed
+    assumed: bool = False  # the run only foretells, and takes it that its reader agrees
 
 
 def needs_review(item: EnvironmentPlan) -> bool:
     """Say whether writing it loses something that only the live environment knows."""
     if item.live is None or not item.writes or item.disposal == "keep":
         return False
-    self_hosted = item.action is Action.ADOPT and item.live.spec.type == "self_hosted"
-    loses_config = item.disposal == "delete" and bool(item.live.unmanaged)
-    return self_hosted or loses_config or item.edited_outside
+    return item.adopts_self_hosted or deed_of(item) == "delete-config" or item.overwrites_edit
 
 
-def fingerprints_shown(items: Iterable[EnvironmentPlan]) -> frozenset[str]:
-    """Return what a person who saw these items agreed to lose. An edit shown as staying is not."""
-    shown = set()
-    for item in items:
-        if item.live and needs_review(item) and item.outcome is not Outcome.LEFT_ALONE:
-            shown.add(fingerprint(item.provider, item.live))
-    return frozenset(shown)
+def agrees_to(consent: Consent, item: EnvironmentPlan) -> bool:
+    """Say whether a person was shown everything that writing the item loses."""
+    if consent.assumed or agrees_to_whole(consent, item):
+        return True
+    edits = [change for change in item.written if change.edited_outside]
+    fields = [] if item.action is Action.REMOVE else edits or item.written
+    return bool(fields) and all(agrees_to_field(consent, item, field) for field in fields)
+
+
+def agrees_to_whole(consent: Consent, item: EnvironmentPlan) -> bool:
+    """Say whether this exact live state was shown being overwritten altogether."""
+    assert item.live
+    state = fingerprint(item.provider, item.live)
+    # With `on_drift: revert` a team has said that even a bot's merge may revert plain drift.
+    conflicts = any(change.origin is Origin.CONFLICT for change in item.changes)
+    bots_count = consent.on_drift == "revert" and item.action is Action.UPDATE and not conflicts
+    for review in _unspent(consent, item):
+        if state in review.shown.seen and (review.attended or bots_count):
+            return True
+    return state in consent.seen
+
+
+def agrees_to_field(consent: Consent, item: EnvironmentPlan, change: Change) -> bool:
+    """Say whether this field of this exact live state was shown being overwritten."""
+    assert item.live
+    field = field_fingerprint(fingerprint(item.provider, item.live), change.path)
+    return any(r.attended and field in r.shown.seen for r in _unspent(consent, item))
+
+
+def keeps_drift(consent: Consent, item: EnvironmentPlan) -> bool:
+    """Say whether a merge writes only the fields that it changes, and leaves the drifted ones."""
+    if consent.on_drift:
+        return consent.on_drift == "keep"
+    # Nobody may have read a bot's comment. A person who saw the edit being reverted has decided.
+    careful = any(review.by_bot or review.shown.keeps_drift for review in consent.reviews)
+    return careful and not agrees_to_whole(consent, item)
+
+
+def milder_removal_shown(consent: Consent, item: EnvironmentPlan) -> str | None:
+    """Return the removal that its review showed, if this one is harsher."""
+    shown = promised(consent.reviews, *ids_of(item))
+    if shown in REMOVALS and REMOVALS.index(shown) < REMOVALS.index(deed_of(item)):
+        return shown
+    return None
+
+
+def _unspent(consent: Consent, item: EnvironmentPlan) -> Iterator[Review]:
+    """Give the reviews whose consent cannot have been used on this environment yet.
+
+    Where the stamp counts writes, used consent no longer fits the fingerprint. Where it does not,
+    it shows that a review was carried out by recording the declaration that came after it.
+    """
+    stamp = item.live and read_stamp(item.live)
+    for review in consent.reviews:
+        merged = item.base if review.earlier else item.entry
+        if not (stamp and not stamp.writes and merged and stamp.records(merged.spec)):
+            yield review

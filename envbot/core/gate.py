@@ -7,9 +7,17 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
-from envbot.core.consent import Consent, fingerprints_shown, needs_review
-from envbot.core.model import OWN_TAGS, Live
-from envbot.core.plan import Account, Action, EnvironmentPlan, Origin, Outcome, Permit, Plan
+from envbot.core.consent import (
+    Consent,
+    agrees_to,
+    agrees_to_field,
+    agrees_to_whole,
+    keeps_drift,
+    milder_removal_shown,
+    needs_review,
+)
+from envbot.core.model import NETWORKING, OWN_TAGS, TYPE, Live
+from envbot.core.plan import Account, Action, EnvironmentPlan, Note, Origin, Outcome, Permit, Plan
 from envbot.core.problems import Problem, has_errors
 
 
@@ -24,20 +32,22 @@ class Limits:
 def decide(plan: Plan[Account], consent: Consent, limits: Limits) -> Plan[Account]:
     """Return the plan with a permit on each write that may go ahead, and a reason on the rest."""
     plan = _select(plan, limits.only)
-    removals = sum(item.action is Action.REMOVE for item in plan.items)
-    confirmed = set(map(_as_prompted, consent.confirmed or ()))
     stopped = has_errors(plan.problems)
+    confirmed = set(map(_as_prompted, consent.confirmed or ()))
+    removals = [item for item in plan.items if item.action is Action.REMOVE]
+    # Overdue removals give way, so that they never hold up those of this change.
+    own_removals = sum(not item.overdue for item in removals)
     decided = []
     for item in plan.items:
+        count = len(removals) if item.overdue else own_removals
         if not item.writes:
             pass
         elif stopped:
             item = item.ended(Outcome.NOT_RUN, "errors-first")
         elif consent.confirmed is not None and _as_prompted(item) not in confirmed:
             item = item.ended(Outcome.HELD, "changed-at-prompt")
-        elif item.action is Action.REMOVE and removals > limits.max_removals:
-            most = limits.max_removals
-            item = item.ended(Outcome.HELD, "too-many-removals", count=removals, most=most)
+        elif item.action is Action.REMOVE and count > limits.max_removals:
+            item = _held(item, "too-many-removals", count=count, most=limits.max_removals)
         else:
             item = decide_step(item, consent)
         decided.append(item)
@@ -46,19 +56,28 @@ def decide(plan: Plan[Account], consent: Consent, limits: Limits) -> Plan[Accoun
 
 def decide_step(item: EnvironmentPlan, consent: Consent) -> EnvironmentPlan:
     """Permit one write, leave its environment alone, or hold it."""
+    if item.unread:
+        return _held(item, "partly-unread", part=item.unread)
+    if consent.overwrite:
+        loses = needs_review(item)
+        return replace(item, permit=Permit.OVERWRITE if loses else Permit.LOSES_NOTHING)
+    if item.action is Action.REMOVE:
+        return _decide_removal(item, consent)
+    if consent.merge and item.edited_outside:
+        item = _with_agreed_fields(item, consent)
+        if all(change.origin is Origin.DRIFT for change in item.changes):
+            return _stamp_only(replace(item, outcome=Outcome.LEFT_ALONE))
+        if item.live and keeps_drift(consent, item):
+            item = _keeping_drift(item)
     if not needs_review(item):
         return replace(item, permit=Permit.LOSES_NOTHING)
-    if consent.overwrite:
-        return replace(item, permit=Permit.OVERWRITE)
-    if consent.merge and _only_drift(item):
-        return replace(item, permit=None, outcome=Outcome.LEFT_ALONE)
-    if fingerprints_shown([item]) <= consent.seen:
+    if agrees_to(consent, item):
         return replace(item, permit=Permit.SEEN)
-    if item.action is Action.REMOVE:
-        return item.ended(Outcome.HELD, "removal-loses-edit")
-    if item.edited_outside:
-        return item.ended(Outcome.HELD, "unseen-edit")
-    return item.ended(Outcome.HELD, "self-hosted")
+    if not item.overwrites_edit:
+        return _held(item, "self-hosted")
+    if not all(review.attended for review in consent.reviews):
+        return _stamp_only(_held(item, "unattended"))
+    return _stamp_only(_held(item, "unseen-edit"))
 
 
 def decide_removals(plan: Plan[Account]) -> Plan[Account]:
@@ -79,9 +98,61 @@ def restamped_meanwhile(planned: Live, current: Live) -> bool:
     return any(planned.tags.get(tag) != current.tags.get(tag) for tag in OWN_TAGS)
 
 
-def _only_drift(item: EnvironmentPlan) -> bool:
-    origins = {change.origin for change in item.changes}
-    return item.action is not Action.REMOVE and origins == {Origin.DRIFT}
+def _decide_removal(item: EnvironmentPlan, consent: Consent) -> EnvironmentPlan:
+    if shown := milder_removal_shown(consent, item):
+        if shown == "delete":
+            return _held(item, "config-not-shown")
+        return _held(item, "harsher-removal", shown=shown, now=item.disposal)
+    if not needs_review(item):
+        return replace(item, permit=Permit.LOSES_NOTHING)
+    if agrees_to(consent, item):
+        return replace(item, permit=Permit.SEEN)
+    return _held(item, "removal-loses-edit")
+
+
+def _held(item: EnvironmentPlan, code: str, **details: object) -> EnvironmentPlan:
+    """Hold the write. An overdue removal becomes an orphan, and so fails no later merge."""
+    if not item.overdue:
+        return item.ended(Outcome.HELD, code, **details)
+    notes = (Note("overdue-orphan"), Note(code, details))
+    return EnvironmentPlan(Action.ORPHAN, item.provider, item.name, live=item.live, notes=notes)
+
+
+def _stamp_only(item: EnvironmentPlan) -> EnvironmentPlan:
+    """Let the stamp catch up with the fields that agree, although no field may be written."""
+    return replace(item, permit=Permit.STAMP_ONLY if item.restamp else None)
+
+
+def _with_agreed_fields(item: EnvironmentPlan, consent: Consent) -> EnvironmentPlan:
+    """Recognize an earlier merge's change where an apply from elsewhere has hidden it.
+
+    That apply replaced the stamp, which would have told that the merge is still to be written. The
+    merge's review tells instead: it showed these very values being overwritten.
+    """
+    if item.live is None or not item.applied_elsewhere:
+        return item
+    only_drift = all(change.origin is Origin.DRIFT for change in item.changes)
+    whole = only_drift and agrees_to_whole(consent, item)
+    changes = []
+    for change in item.changes:
+        if change.origin is Origin.DRIFT and (whole or agrees_to_field(consent, item, change)):
+            change = replace(change, origin=Origin.CONFLICT)
+        changes.append(change)
+    return replace(item, changes=tuple(changes))
+
+
+def _keeping_drift(item: EnvironmentPlan) -> EnvironmentPlan:
+    """Leave the drifted fields alone. One that goes together with a written field conflicts."""
+    retyped = any(change.path == TYPE for change in item.changes)
+    group = "config." if retyped else NETWORKING
+    set_by_merge = [change.path for change in item.changes if change.origin is not Origin.DRIFT]
+    group_is_written = any(path.startswith(group) for path in set_by_merge)
+    changes = []
+    for change in item.changes:
+        if change.origin is Origin.DRIFT and group_is_written and change.path.startswith(group):
+            change = replace(change, origin=Origin.CONFLICT)
+        changes.append(change)
+    return replace(item, changes=tuple(changes), keeps_drift=True)
 
 
 def _as_prompted(item: EnvironmentPlan) -> Hashable:

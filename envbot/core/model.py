@@ -1,4 +1,4 @@
-"""An environment as declared and as found live."""
+"""These records describe an environment as it is declared and as it is found live."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,6 +17,7 @@ NAME = "name"
 DESCRIPTION = "description"
 SCOPE = "scope"
 TYPE = "config.type"
+NETWORKING = "config.networking."  # followed by one of the next four
 NETWORK = "config.networking.type"
 HOSTS = "config.networking.allowed_hosts"
 ALLOW_PACKAGE_MANAGERS = "config.networking.allow_package_managers"
@@ -30,7 +31,7 @@ Value = str | bool | tuple[str, ...] | None
 
 @dataclass(frozen=True)
 class Spec:
-    """The normalized fields that envbot manages. Lists are sorted and free of repeats."""
+    """A spec holds the normalized fields that envbot manages. Lists are sorted, without repeats."""
 
     name: str
     description: str = ""
@@ -46,7 +47,7 @@ class Spec:
 
     @cached_property
     def fields(self) -> dict[str, Value]:
-        """Every value by its path, in report order. An absent metadata key has no path."""
+        """Return every value by its path, in report order. An absent metadata key has no path."""
         return {
             NAME: self.name,
             DESCRIPTION: self.description,
@@ -61,13 +62,34 @@ class Spec:
             **{METADATA + key: value for key, value in sorted(self.metadata.items())},
         }
 
+    def with_fields(self, values: Mapping[str, Value]) -> "Spec":
+        """Return a copy with these values, by path. None takes a metadata key out."""
+        fields: dict[str, Any] = {**self.fields, **values}
+        metadata = {}
+        for path, value in fields.items():
+            if path.startswith(METADATA) and value is not None:
+                metadata[path.removeprefix(METADATA)] = value
+        return Spec(
+            name=fields[NAME],
+            description=fields[DESCRIPTION],
+            scope=fields[SCOPE],
+            type=fields[TYPE],
+            network=fields[NETWORK],
+            allowed_hosts=fields[HOSTS],
+            allow_package_managers=fields[ALLOW_PACKAGE_MANAGERS],
+            allow_mcp_servers=fields[ALLOW_MCP_SERVERS],
+            packages={m: fields[PACKAGES + m] for m in MANAGERS if fields[PACKAGES + m]},
+            setup_script=fields[SCRIPT],
+            metadata=metadata,
+        )
+
 
 BLANK = Spec(name="")
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One declared environment on one provider."""
+    """An entry is one declared environment on one provider."""
 
     file: str  # POSIX path from the repository's root
     key: str  # "" in a single-environment file
@@ -88,7 +110,7 @@ class Entry:
 
 @dataclass(frozen=True)
 class Live:
-    """One environment in a provider's account."""
+    """This is one environment in a provider's account."""
 
     id: str
     spec: Spec
@@ -96,6 +118,9 @@ class Live:
     # Config that envbot does not model, by its keys below `config`. Named, never shown.
     unmanaged: Mapping[tuple[str, ...], Any] = field(default_factory=dict, repr=False)
     archived: bool = False
+    created_at: str = field(default="", compare=False)  # both as the provider writes them
+    archived_at: str = field(default="", compare=False)
+    copy_of: str | None = None  # the id of the environment whose tags it was duplicated with
 
     @property
     def unmanaged_paths(self) -> list[str]:

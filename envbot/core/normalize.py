@@ -1,4 +1,4 @@
-"""The one normalization: declarations and replies have the same shape, and both pass here."""
+"""Declarations and replies have the same shape, and both pass through this one normalization."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -10,7 +10,7 @@ _NETWORKING_KEYS = ("type", "allowed_hosts", "allow_package_managers", "allow_mc
 
 
 def to_spec(raw: Mapping[str, Any], traits: Traits) -> Spec:
-    """`raw` holds `name`, and optionally `description`, `scope`, `config` and `metadata`."""
+    """Normalize `name`, and the optional `description`, `scope`, `config` and `metadata`."""
     config = raw.get("config") or {}
     kind = config.get("type") or "cloud"
     cloud = config if kind != "self_hosted" else {}
@@ -38,7 +38,11 @@ def to_spec(raw: Mapping[str, Any], traits: Traits) -> Spec:
 
 
 def to_live(reply: Mapping[str, Any], traits: Traits) -> Live:
-    metadata = {k: str(v) for k, v in (reply.get("metadata") or {}).items() if v is not None}
+    """Normalize a provider's reply, keeping envbot's tags and unknown config apart."""
+    metadata = {}
+    for key, value in (reply.get("metadata") or {}).items():
+        if value is not None:
+            metadata[key] = str(value)
     scope = (reply.get("scope") or traits.scopes[0]) if traits.scopes else None
     return Live(
         id=reply["id"],
@@ -46,11 +50,13 @@ def to_live(reply: Mapping[str, Any], traits: Traits) -> Live:
         tags={k: v for k, v in metadata.items() if k.startswith(RESERVED_PREFIX)},
         unmanaged=dict(_unmanaged(reply.get("config") or {}, traits)),
         archived=bool(reply.get("archived_at") or reply.get("archived")),
+        created_at=str(reply.get("created_at") or ""),
+        archived_at=str(reply.get("archived_at") or ""),
     )
 
 
 def to_raw(spec: Spec) -> dict[str, Any]:
-    """The reverse: the shortest declaration that normalizes to `spec`."""
+    """Return the shortest declaration that normalizes to `spec`."""
     networking = {
         "type": spec.network,
         "allowed_hosts": list(spec.allowed_hosts),
@@ -95,7 +101,7 @@ def _unmanaged(config: Mapping[str, Any], traits: Traits) -> Iterator[tuple[tupl
 
 
 def _has_content(value: Any) -> bool:
-    """Replies fill in empty defaults, such as `storage: {buckets: []}`; those hold nothing."""
+    """Say whether it is more than a reply's empty default, such as `storage: {buckets: []}`."""
     if isinstance(value, Mapping):
         return any(item == "" or _has_content(item) for item in value.values())
     return value not in (None, "", [])

@@ -1,55 +1,104 @@
-"""Whose a live environment is, read from its tags."""
+"""Ownership says whose a live environment is. It is read from the environment's tags."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from envbot.core.model import PROJECT_TAG, Entry, Live
 from envbot.core.plan import Note
-from envbot.core.stamp import read_stamp
+from envbot.core.stamp import COMMAND_LINE, Stamp, read_stamp
+from envbot.core.tags import Author
 
 
 @dataclass(frozen=True)
 class Repository:
-    """What the planner knows of the repository beyond this run's entries."""
+    """This is what the planner may ask about the repository, beyond this run's entries."""
 
-    id: str | None  # unknown on a laptop
+    author: Author
     covers: Callable[[str], bool]  # whether a file is under this run's paths
     entries_in: Callable[[str], Sequence[Entry] | None]  # () if it is gone, None if unreadable
-    # A file, anywhere in the repository, that refers to a provider's live environment. Costly.
-    referrer: Callable[[str, Live], str | None]
+    # The next two read the whole repository, so they are asked only about a removal or a takeover.
+    referrer: Callable[[str, Live], str | None]  # a file that refers to a provider's environment
+    unread: Callable[[], str | None]  # names a part that could not be read, if there is one
 
 
 def is_untagged(live: Live) -> bool:
-    return PROJECT_TAG not in live.tags and read_stamp(live) is None
+    """Say whether it was made by hand. Tags that came along with a duplicate do not count."""
+    return bool(live.copy_of) or (PROJECT_TAG not in live.tags and read_stamp(live) is None)
 
 
 def foreign_owner(
     live: Live, entry: Entry, base: Entry | None, repository: Repository
 ) -> Note | None:
-    """Why `entry` may not write to `live`, with the remedy; None if it may."""
-    stamp, project = read_stamp(live), live.tags.get(PROJECT_TAG)
-    if stamp and stamp.too_new:
+    """Return why `entry` may not write to `live`, or None if it may."""
+    if is_untagged(live):
+        return None
+    stamp, author = read_stamp(live) or Stamp(), repository.author
+    if stamp.too_new:
         return Note("newer-stamp")
-    known = stamp is not None and None not in (stamp.repository, repository.id)
-    if stamp and known and stamp.repository != repository.id:
+    same_repository = _same_repository(stamp, author)
+    if same_repository is False:
         return Note("other-repository", {"id": stamp.repository})
-    if project is not None and not known and project not in (entry.project, base and base.project):
+    # Within one repository a project may be renamed, but another deploy branch's is its own.
+    project = live.tags.get(PROJECT_TAG, entry.project)
+    may_be_renamed = same_repository and not stamp.is_of_other_branch(author.source)
+    if not may_be_renamed and project not in (entry.project, base and base.project):
         return Note("other-project", {"theirs": project, "ours": entry.project})
-    if stamp and stamp.file != entry.file and _still_declared(live, entry.provider, repository):
+    if _comes_from_other_file(stamp, entry) and _still_declared(live, stamp, entry, repository):
         return Note("other-file", {"file": stamp.file})
     return None
 
 
-def _still_declared(live: Live, provider: str, repository: Repository) -> bool:
+def unread_before_takeover(live: Live, entry: Entry, repository: Repository) -> str | None:
+    """Name what could not be read, if the file that stamped `live` may still declare it."""
     stamp = read_stamp(live)
-    entries = repository.entries_in(stamp.file) if stamp else ()
-    if stamp is None or entries is None:
-        return stamp is not None
+    if stamp and _comes_from_other_file(stamp, entry) and repository.entries_in(stamp.file) is None:
+        return repository.unread()
+    return None
+
+
+def is_orphan(live: Live, repository: Repository, projects: Collection[str]) -> bool:
+    """Say whether an environment that no entry matches was applied by runs like this one."""
+    stamp, author = read_stamp(live), repository.author
+    if not stamp or not may_be_orphan(live, repository):
+        return False
+    if live.tags.get(PROJECT_TAG) in projects:
+        return True
+    # A deleted file took its project's name with it. Only this branch's own stamp can say that
+    # the project was ours, and not another deploy branch's.
+    our_branch = stamp.source == author.source != COMMAND_LINE
+    return our_branch and not repository.entries_in(stamp.file)
+
+
+def may_be_orphan(live: Live, repository: Repository) -> bool:
+    """Say whether nothing but its project could make it someone else's."""
+    stamp, author = read_stamp(live), repository.author
+    if not stamp or stamp.too_new or stamp.is_of_other_branch(author.source):
+        return False
+    if _same_repository(stamp, author) is False or not repository.covers(stamp.file):
+        return False
+    return repository.entries_in(stamp.file) is not None
+
+
+def _same_repository(stamp: Stamp, author: Author) -> bool | None:
+    """Return None where either side does not know its repository's id."""
+    if stamp.repository is None or author.repository is None:
+        return None
+    return stamp.repository == author.repository
+
+
+def _comes_from_other_file(stamp: Stamp, entry: Entry) -> bool:
+    return bool(stamp.file) and stamp.file != entry.file
+
+
+def _still_declared(live: Live, stamp: Stamp, entry: Entry, repository: Repository) -> bool:
+    others = repository.entries_in(stamp.file)
+    if others is None:
+        # A broken file blocks it. One that could not be read at all only holds it.
+        return not repository.unread()
     # Within this run the planner settles which entry is which; a file outside may be mid-rename.
     outside = not repository.covers(stamp.file)
-    return any(
-        entry.provider == provider
-        and entry.managed
-        and (entry.name == live.spec.name or (outside and stamp.names(entry)))
-        for entry in entries
-    )
+    for other in others:
+        same_environment = other.name == live.spec.name or (outside and stamp.names(other))
+        if other.provider == entry.provider and other.managed and same_environment:
+            return True
+    return False

@@ -1,11 +1,12 @@
-"""Which entry of the base became which entry of the declaration."""
+"""Pairing works out which entry of the base became which entry of the declaration."""
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from envbot.core.diff import creation_changes, declared_changes
-from envbot.core.model import Entry
-from envbot.core.plan import Action, Disposal, EnvironmentPlan
+from envbot.core.diff import declared_changes
+from envbot.core.model import BLANK, Entry
+from envbot.core.plan import Action, Change, Disposal, EnvironmentPlan
 from envbot.core.problems import Problem
 
 
@@ -16,34 +17,41 @@ class Pairing:
 
 
 def pair(entries: Sequence[Entry], base: Sequence[Entry]) -> Pairing:
-    """An entry keeps its identity through a change of its name, its key or its file."""
+    """Pair the entries up. One keeps its identity through a change of its name, key or file."""
     files, base_files = {e.file for e in entries}, {e.file for e in base}
 
-    def in_moved_file(entry: Entry) -> Hashable:
+    def key_in_moved_file(entry: Entry) -> Hashable:
         moved = (entry.file in files) != (entry.file in base_files)
-        return entry.key if moved and entry.key else None
+        return moved and entry.key
 
     identities: list[Callable[[Entry], Hashable]] = [
         lambda entry: entry.name,
         lambda entry: (entry.file, entry.key),
-        in_moved_file,
+        key_in_moved_file,
     ]
     unpaired = dict(enumerate(base))
     paired: dict[int, Entry] = {}
-    for identity in identities:
-        known = {(b.provider, identity(b)): n for n, b in unpaired.items() if identity(b)}
+
+    def pair_by(identity: Callable[[Entry], Hashable]) -> None:
+        known = {(old.provider, identity(old)): n for n, old in unpaired.items() if identity(old)}
         for number, entry in enumerate(entries):
             wanted = (entry.provider, identity(entry))
             if number not in paired and wanted in known:
                 paired[number] = unpaired.pop(known.pop(wanted))
-    return Pairing(
-        declared=tuple((entry, paired.get(n)) for n, entry in enumerate(entries)),
-        deleted=tuple(unpaired.values()),
-    )
+
+    for identity in identities:
+        pair_by(identity)
+    # A key that leaves one file and turns up in one other has moved, even under a new name.
+    leaving = Counter((old.provider, old.key) for old in unpaired.values() if old.managed)
+    arriving = Counter((e.provider, e.key) for n, e in enumerate(entries) if n not in paired)
+    moved = {key for key, count in leaving.items() if count == arriving[key] == 1}
+    pair_by(lambda entry: entry.managed and (entry.provider, entry.key) in moved and entry.key)
+    declared = tuple((entry, paired.get(number)) for number, entry in enumerate(entries))
+    return Pairing(declared, tuple(unpaired.values()))
 
 
 def takeovers(pairing: Pairing) -> Iterator[tuple[Entry, Problem]]:
-    """Entries that lost their `environment_id`, and would write to what is somebody else's."""
+    """Find the entries that lost their `environment_id`, and would write to somebody else's."""
     for entry, base in pairing.declared:
         if base and base.external_id is not None and entry.external_id is None:
             problem = Problem(
@@ -55,21 +63,22 @@ def takeovers(pairing: Pairing) -> Iterator[tuple[Entry, Problem]]:
 
 
 def offline_plan(pairing: Pairing, on_remove: Disposal) -> list[EnvironmentPlan]:
-    """The base against the head, for a review that may not read live state."""
+    """Compare the base with the head, for a review that may not read live state."""
     items = []
     for entry, base in pairing.declared:
+        changes: tuple[Change, ...] = ()
         if not entry.managed:
-            action, changes = Action.SKIPPED if entry.forwarded else Action.EXTERNAL, None
+            action = Action.SKIPPED if entry.forwarded else Action.EXTERNAL
         elif base:
             changes = declared_changes(base.spec, entry.spec)
             action = Action.UPDATE if changes else Action.NONE
         else:
-            action, changes = Action.CREATE, creation_changes(entry.spec, None)
+            action, changes = Action.CREATE, declared_changes(BLANK, entry.spec)
         items.append(
-            EnvironmentPlan(action, entry.provider, entry.name, entry, base, changes=changes or ())
+            EnvironmentPlan(action, entry.provider, entry.name, entry, base, None, changes)
         )
-    return items + [
-        EnvironmentPlan(Action.REMOVE, base.provider, base.name, base=base, disposal=on_remove)
-        for base in pairing.deleted
-        if base.managed
-    ]
+    for base in pairing.deleted:
+        if base.managed:
+            removal = EnvironmentPlan(Action.REMOVE, base.provider, base.name, base=base)
+            items.append(replace(removal, disposal=on_remove))
+    return items

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from typing import Any, Generic, Literal, Self, TypeVar
 
-from envbot.core.model import Entry, Live, Value
+from envbot.core.model import Entry, Live, Spec, Value
 from envbot.core.problems import Problem
 
 Disposal = Literal["archive", "delete", "keep"]
@@ -20,6 +20,7 @@ class Origin(StrEnum):
     DRIFT = auto()  # someone edited the live environment
     CONFLICT = auto()  # both
     PENDING = auto()  # merged earlier, not yet applied
+    MISSING = auto()  # declared earlier and not live, for a reason that is not known
 
 
 class Action(StrEnum):
@@ -53,6 +54,7 @@ class Permit(StrEnum):
     LOSES_NOTHING = "it overwrites no live edit"
     SEEN = "a review or the prompt showed this live state being overwritten"
     OVERWRITE = "`overwrite` is set"
+    STAMP_ONLY = "no field is written, and the stamp records those that agree"
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ class Change:
     before: Value
     after: Value
     origin: Origin
+    stamped: bool = False  # the stamp vouches for the live value
 
     @property
     def edited_outside(self) -> bool:
@@ -94,6 +97,11 @@ class EnvironmentPlan:
     changes: tuple[Change, ...] = ()
     restamp: bool = False  # the tags need a write, even if no field does
     disposal: Disposal | None = None  # for a removal
+    overdue: bool = False  # a removal that an earlier merge should have carried out
+    lost_id: str | None = None  # a create replaces this archived one; "" for a deleted one
+    unread: str | None = None  # a part of the repository that could not be read, and may need it
+    applied_elsewhere: bool = False  # its stamp is from a laptop or another deploy branch
+    keeps_drift: bool = False  # the write leaves the drifted fields as they are
     permit: Permit | None = None
     outcome: Outcome | None = None
     notes: tuple[Note, ...] = ()
@@ -106,6 +114,29 @@ class EnvironmentPlan:
     @property
     def edited_outside(self) -> bool:
         return any(change.edited_outside for change in self.changes)
+
+    @property
+    def written(self) -> list[Change]:
+        """Return the changes that carrying it out makes."""
+        kept = Origin.DRIFT if self.keeps_drift else None
+        return [change for change in self.changes if change.origin is not kept]
+
+    @property
+    def overwrites_edit(self) -> bool:
+        return any(change.edited_outside for change in self.written)
+
+    @property
+    def adopts_self_hosted(self) -> bool:
+        """Say whether it takes over an environment that runs on somebody's own machines."""
+        self_hosted = self.live is not None and self.live.spec.type == "self_hosted"
+        return self.action is Action.ADOPT and self_hosted
+
+    @property
+    def target(self) -> Spec:
+        """Return what the environment holds once it is created, updated or adopted."""
+        assert self.entry
+        kept = [change for change in self.changes if change not in self.written]
+        return self.entry.spec.with_fields({change.path: change.before for change in kept})
 
     @property
     def differs(self) -> bool:

@@ -1,15 +1,26 @@
-"""From the entries of one account and its live environments to a plan."""
+"""The planner turns the entries of one account and its live environments into a plan."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from envbot.core import diff
+from envbot.core.absence import Absences
+from envbot.core.history import NO_HISTORY, History
 from envbot.core.matching import Inventory
-from envbot.core.model import PROJECT_TAG, Entry, Live
-from envbot.core.ownership import Repository, foreign_owner, is_untagged
-from envbot.core.pairing import Pairing
+from envbot.core.model import RESOURCE_TAG, STAMP_TAG, Entry, Live
+from envbot.core.ownership import (
+    Repository,
+    foreign_owner,
+    is_orphan,
+    is_untagged,
+    may_be_orphan,
+    unread_before_takeover,
+)
+from envbot.core.pairing import Pairing, pair
 from envbot.core.plan import Action, Disposal, EnvironmentPlan, Note
-from envbot.core.stamp import read_stamp, stamped_location, tags_for
+from envbot.core.reviews import REMOVALS, environment_id, promised
+from envbot.core.stamp import MAX_LENGTH, read_stamp, stamped_location
+from envbot.core.tags import tags_for_restamp
 from envbot.core.traits import Traits
 
 _RENAME_HINT = (Note("rename-hint"),)
@@ -22,125 +33,159 @@ class Planner:
     projects: Collection[str]  # those of this run's files
     on_remove: Disposal = "archive"
     prune: bool = False
+    history: History = NO_HISTORY
 
-    def plan(self, pairing: Pairing, lives: Sequence[Live]) -> list[EnvironmentPlan]:
-        """External ids in `pairing` are expanded, and `lives` holds no archived environment."""
+    def plan(
+        self, pairing: Pairing, lives: Sequence[Live], archived: Sequence[Live] = ()
+    ) -> list[EnvironmentPlan]:
+        """Plan every entry, then what goes. External ids in `pairing` must be expanded."""
         inventory = Inventory(lives, self.repository)
-        by_id = {live.id: live for live in lives}
+        absences = Absences(lives, archived, self.repository, self.history)
         entries = [entry for entry, _ in pairing.declared]
-        external = {entry.external_id for entry in entries} & by_id.keys()
+        external = {entry.external_id for entry in entries} & {live.id for live in lives}
         # Names go first, so that no rename can take the environment that another entry names.
-        inventory.claim([by_id[each] for each in external if each])
+        inventory.claim([live for live in lives if live.id in external])
         for entry in entries:
             inventory.claim(inventory.named(entry.name))
         crossed = inventory.crossed([entry for entry in entries if entry.managed])
-        items = [
-            EnvironmentPlan(
-                Action.BLOCKED, entry.provider, entry.name, entry, base, notes=(Note("crossed"),)
-            )
-            if stamped_location(entry) in crossed
-            else self._declared(entry, base, inventory, external)
-            for entry, base in pairing.declared
-        ]
-        created = {
-            i.entry.file for i in items if i.action is Action.CREATE and i.entry and not i.base
-        }
-        leaving = [
-            *self._deleted(pairing.deleted, inventory, created),
-            *self._orphans(inventory, created),
-        ]
-        return items + [self._spared(item) for item in leaving]
+        since_settled = pair(entries, self.history.settled or ())
+
+        items = []
+        for (entry, base), (_, settled) in zip(
+            pairing.declared, since_settled.declared, strict=True
+        ):
+            item = EnvironmentPlan(Action.BLOCKED, entry.provider, entry.name, entry, base)
+            if stamped_location(entry) in crossed:
+                item = replace(item, notes=(Note("crossed"),))
+            elif not entry.managed:
+                item = self._unmanaged(item, entry, external)
+            elif found := self._matches(entry, base, settled, inventory):
+                item = self._existing(item, found, external)
+            else:
+                item = absences.creation(entry, base, settled)
+            items.append(item)
+
+        files_with_new = set()
+        for item in items:
+            if item.action is Action.CREATE and item.entry and not item.base:
+                files_with_new.add(item.entry.file)
+        leaving = list(self._deleted(pairing.deleted, inventory, files_with_new))
+        leaving += self._orphans(inventory, files_with_new)
+        return items + [self._unless_referred_to(item) for item in leaving]
 
     def compare(self, item: EnvironmentPlan, live: Live) -> EnvironmentPlan:
-        """Plans one environment against its live state; an apply repeats this before a write."""
-        item = replace(item, live=live, changes=(), restamp=False, permit=None)
-        base = item.base.spec if item.base else None
-        if item.entry is None:
-            return replace(item, changes=diff.removal_changes(live, base))
-        entry, traits = item.entry, self.traits
+        """Plan one environment against its live state. An apply repeats this before a write."""
+        if item.live and item.live.tags == live.tags:  # read alone, a copy passes for an original
+            live = replace(live, copy_of=item.live.copy_of)
+        source, stamp = self.repository.author.source, read_stamp(live)
+        item = replace(
+            item,
+            live=live,
+            changes=(),
+            restamp=False,
+            applied_elsewhere=stamp is not None and not stamp.speaks_for(source),
+            keeps_drift=False,
+            permit=None,
+            outcome=None,
+        )
+        entry, base = item.entry, item.base.spec if item.base else None
+        if entry is None:
+            return replace(item, changes=diff.removal_changes(live, base, source))
         if owner := foreign_owner(live, entry, item.base, self.repository):
             return replace(item, action=Action.BLOCKED, live=None, notes=(owner,))
-        changes = diff.update_changes(live, entry.spec, base)
-        if obstacle := self._obstacle(live, entry, traits):
+        changes = diff.update_changes(live, entry.spec, base, source)
+        if obstacle := self._obstacle(live, entry):
             return replace(item, action=Action.BLOCKED, changes=changes, notes=(obstacle,))
         if is_untagged(live):
             return replace(item, action=Action.ADOPT, changes=changes)
-        if changes:
-            return replace(item, action=Action.UPDATE, changes=changes)
-        outdated = not tags_for(entry, self.repository.id, live).items() <= live.tags.items()
-        return replace(item, action=Action.NONE, restamp=outdated)
+        return replace(
+            item,
+            action=Action.UPDATE if changes else Action.NONE,
+            changes=changes,
+            restamp=bool(stamp or not changes) and self._stamp_is_outdated(entry, live),
+            unread=unread_before_takeover(live, entry, self.repository),
+        )
 
-    def _declared(
-        self, entry: Entry, base: Entry | None, inventory: Inventory, external: set[str | None]
+    def _stamp_is_outdated(self, entry: Entry, live: Live) -> bool:
+        tags = tags_for_restamp(entry, self.repository.author, live)
+        return len(tags[STAMP_TAG]) <= MAX_LENGTH and not tags.items() <= live.tags.items()
+
+    def _unmanaged(
+        self, item: EnvironmentPlan, entry: Entry, external: Collection[str | None]
     ) -> EnvironmentPlan:
-        item = EnvironmentPlan(Action.BLOCKED, entry.provider, entry.name, entry, base)
         if entry.forwarded:
             note = Note("forwarded", {"provider": self.traits.title})
             return replace(item, action=Action.SKIPPED, notes=(note,))
-        if entry.external_id is not None:
-            if entry.external_id in external:
-                return replace(item, action=Action.EXTERNAL)
-            note = Note("unknown-id")
-            return replace(item, notes=(note,))
-        found = inventory.named(entry.name)
-        if not any(inventory.owns(live, entry, base) for live in found):
-            found = found + inventory.claim(inventory.recorded_for(entry, base))
-        if len(found) > 1:
-            note = Note("several-match", {"ids": [live.id for live in found]})
-            return replace(item, notes=(note,))
-        if not found:
-            changes = diff.creation_changes(entry.spec, base.spec if base else None)
-            return replace(item, action=Action.CREATE, changes=changes)
-        if found[0].id in external:
-            note = Note("referred-by-id")
-            return replace(item, notes=(note,))
-        return self.compare(item, found[0])
+        if entry.external_id in external:
+            return replace(item, action=Action.EXTERNAL)
+        return replace(item, notes=(Note("unknown-id"),))
 
     @staticmethod
-    def _obstacle(live: Live, entry: Entry, traits: Traits) -> Note | None:
+    def _matches(
+        entry: Entry, base: Entry | None, settled: Entry | None, inventory: Inventory
+    ) -> list[Live]:
+        """Return what has the entry's name and, unless that is ours, what it was applied to."""
+        named = inventory.named(entry.name)
+        if any(inventory.owns(live, entry, base) for live in named):
+            return named
+        return named + inventory.claim(inventory.recorded_for(entry, base, settled))
+
+    def _existing(
+        self, item: EnvironmentPlan, found: list[Live], external: Collection[str | None]
+    ) -> EnvironmentPlan:
+        # A duplicate that kept the name never blocks its original.
+        names = {live.id: live.spec.name for live in found}
+        copies = [live.id for live in found if names.get(live.copy_of or "") == live.spec.name]
+        live, *others = (each for each in found if each.id not in copies)
+        if others:
+            return replace(item, notes=(Note("several-match", {"ids": [e.id for e in found]}),))
+        if live.id in external:
+            return replace(item, notes=(Note("referred-by-id"),))
+        if copies:
+            item = replace(item, notes=(Note("copy-has-name", {"ids": copies}),))
+        return self.compare(item, live)
+
+    def _obstacle(self, live: Live, entry: Entry) -> Note | None:
         # A change of type would also drop the config that envbot only carries along.
-        change_type = traits.change_type and not live.unmanaged
+        change_type = self.traits.change_type and not live.unmanaged
         fixed = diff.fixed_fields(
-            live.spec, entry.spec, rename=traits.rename, change_type=change_type
+            live.spec, entry.spec, rename=self.traits.rename, change_type=change_type
         )
         if not fixed:
             return None
-        return Note("fixed-field", {"field": fixed[0], "provider": traits.title})
+        return Note("fixed-field", {"field": fixed[0], "provider": self.traits.title})
 
     def _deleted(
-        self, deleted: Sequence[Entry], inventory: Inventory, created_in: set[str]
+        self, deleted: Sequence[Entry], inventory: Inventory, files_with_new: Collection[str]
     ) -> Iterator[EnvironmentPlan]:
         for base in deleted:
             if not base.managed:
                 continue
             named = [live for live in inventory.named(base.name) if inventory.owns(live, base)]
-            for live in inventory.claim(named or inventory.recorded_for(base, None)):
-                hint = _RENAME_HINT if base.file in created_in else ()
-                yield self._removal(live, base, hint)
+            for live in inventory.claim(named or inventory.recorded_for(base)):
+                yield self._removal(live, base, _RENAME_HINT if base.file in files_with_new else ())
 
-    def _orphans(self, inventory: Inventory, created_in: set[str]) -> Iterator[EnvironmentPlan]:
-        repository = self.repository
+    def _orphans(
+        self, inventory: Inventory, files_with_new: Collection[str]
+    ) -> Iterator[EnvironmentPlan]:
+        """Plan what was applied from here and is no longer declared."""
         for live in inventory.unclaimed:
             stamp = read_stamp(live)
-            if not stamp or stamp.too_new or not repository.covers(stamp.file):
+            if not stamp or not may_be_orphan(live, self.repository):
                 continue
-            entries = repository.entries_in(stamp.file)
-            same_project = live.tags.get(PROJECT_TAG) in self.projects
-            if stamp.repository and repository.id:
-                # Another project in a file that declares things is another deploy branch's.
-                ours = stamp.repository == repository.id and (same_project or not entries)
-            else:
-                ours = same_project
-            if not ours or entries is None:
+            names = live.spec.name, live.tags.get(RESOURCE_TAG, "")
+            ids = [environment_id(self.traits.name, name) for name in names]
+            overdue = promised(self.history.reviews, *ids) in REMOVALS
+            if not overdue and not is_orphan(live, self.repository, self.projects):
                 continue
-            hint = _RENAME_HINT if stamp.file in created_in else ()
+            hint = _RENAME_HINT if stamp.file in files_with_new else ()
             if self.prune:
                 yield self._removal(live, None, hint)
+            elif overdue:
+                yield replace(self._removal(live, None, ()), overdue=True)
             else:
-                notes = (Note("orphan", {"file": stamp.file}), *hint)
-                yield EnvironmentPlan(
-                    Action.ORPHAN, self.traits.name, live.spec.name, live=live, notes=notes
-                )
+                orphan = EnvironmentPlan(Action.ORPHAN, self.traits.name, live.spec.name, live=live)
+                yield replace(orphan, notes=(Note("orphan", {"file": stamp.file}), *hint))
 
     def _removal(self, live: Live, base: Entry | None, notes: tuple[Note, ...]) -> EnvironmentPlan:
         disposal = self.on_remove
@@ -149,21 +194,13 @@ class Planner:
             notes = (Note("no-archive", {"provider": self.traits.title}), *notes)
         if disposal == "delete" and live.unmanaged:
             notes = (Note("config-goes", {"paths": live.unmanaged_paths}), *notes)
-        item = EnvironmentPlan(
-            Action.REMOVE,
-            self.traits.name,
-            live.spec.name,
-            None,
-            base,
-            disposal=disposal,
-            notes=notes,
-        )
-        return self.compare(item, live)
+        item = EnvironmentPlan(Action.REMOVE, self.traits.name, live.spec.name, base=base)
+        return self.compare(replace(item, disposal=disposal, notes=notes), live)
 
-    def _spared(self, item: EnvironmentPlan) -> EnvironmentPlan:
-        if file := item.live and self.repository.referrer(item.provider, item.live):
-            note = Note("still-referred", {"file": file})
-            return EnvironmentPlan(
-                Action.NONE, item.provider, item.name, base=item.base, notes=(note,)
-            )
-        return item
+    def _unless_referred_to(self, item: EnvironmentPlan) -> EnvironmentPlan:
+        """Let it stay if any file of the repository needs it, or may need it."""
+        assert item.live
+        if file := self.repository.referrer(item.provider, item.live):
+            stays = EnvironmentPlan(Action.NONE, item.provider, item.name, base=item.base)
+            return replace(stays, notes=(Note("still-referred", {"file": file}),))
+        return replace(item, unread=self.repository.unread())

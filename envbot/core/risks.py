@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from envbot.core.model import ALLOW_MCP_SERVERS, ALLOW_PACKAGE_MANAGERS, HOSTS, NETWORK, Value
-from envbot.core.plan import Action, EnvironmentPlan, Outcome, Risk
+from envbot.core.plan import CHANGING, Action, EnvironmentPlan, Outcome, Risk
 from envbot.core.report import Report
 
 _Moves = Mapping[str, tuple[Value, Value]]  # by field: the value before, and the value after
@@ -12,7 +12,9 @@ _Moves = Mapping[str, tuple[Value, Value]]  # by field: the value before, and th
 def find_risks(report: Report) -> list[Risk]:
     """Return the report's own risks, then the removals, the reverts and the wider networks."""
     items = [item for item in report.items if _takes_effect(item, report)]
-    checks = [_widened_live] if report.rules.reports_edits else [_removal, _revert, _widened]
+    checks = (
+        [_widened_live] if report.rules.reports_edits else [_removal, _new_id, _revert, _widened]
+    )
     found = list(report.risks)
     for check in checks:
         for item in items:
@@ -23,8 +25,7 @@ def find_risks(report: Report) -> list[Risk]:
 def _takes_effect(item: EnvironmentPlan, report: Report) -> bool:
     if report.rules.writes and item.outcome is not Outcome.APPLIED:
         return False
-    changing = item.action in (Action.UPDATE, Action.ADOPT, Action.REMOVE)
-    return changing and item.outcome is not Outcome.LEFT_ALONE
+    return item.action in CHANGING and item.outcome is not Outcome.LEFT_ALONE
 
 
 def _removal(item: EnvironmentPlan) -> Iterator[Risk]:
@@ -32,23 +33,29 @@ def _removal(item: EnvironmentPlan) -> Iterator[Risk]:
         yield Risk("removal", item)
 
 
+def _new_id(item: EnvironmentPlan) -> Iterator[Risk]:
+    if item.lost_id is not None:
+        yield Risk("new-id", item)
+
+
 def _revert(item: EnvironmentPlan) -> Iterator[Risk]:
-    self_hosted = item.live is not None and item.live.spec.type == "self_hosted"
-    if item.action is Action.ADOPT and (item.changes or self_hosted):
+    if item.adopts_self_hosted or (item.action is Action.ADOPT and item.written):
         yield Risk("adoption", item)
-    elif item.action is Action.UPDATE and item.edited_outside:
+    elif item.action is Action.UPDATE and item.overwrites_edit:
         yield Risk("live-edit-reverted", item)
 
 
 def _widened(item: EnvironmentPlan) -> Iterator[Risk]:
     """Find where writing the declaration lets the environment reach more."""
-    if item.action is not Action.REMOVE:
-        moves = {change.path: (change.before, change.after) for change in item.changes}
+    if item.action in (Action.UPDATE, Action.ADOPT):
+        moves = {change.path: (change.before, change.after) for change in item.written}
         yield from _wider_network(item, moves)
 
 
 def _widened_live(item: EnvironmentPlan) -> Iterator[Risk]:
     """Find where a live edit has let the environment reach more than is declared."""
+    if item.live is None:
+        return
     edits = [change for change in item.changes if change.edited_outside]
     yield from _wider_network(item, {edit.path: (edit.after, edit.before) for edit in edits})
 

@@ -1,4 +1,4 @@
-"""What a provider can do, as data. Code outside `providers` reads this, never a provider's name."""
+"""Traits say what a provider can do. Other code reads them, and never a provider's name."""
 
 from dataclasses import dataclass
 

@@ -1,13 +1,15 @@
-"""The one comment that envbot keeps on a pull request, and what it records as seen."""
+"""This module keeps envbot's one comment on a pull request, and the record in its first line."""
 
 import re
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal, get_args
 
 from github.IssueComment import IssueComment
 
-from envbot.core.consent import Review
+from envbot.core.reviews import REMOVALS, Shown
 from envbot.github import markers
 from envbot.github.api import Api, github_errors, none_on_status, retry_write
 
@@ -15,28 +17,44 @@ Phase = Literal["review", "applied", "incomplete"]
 
 _KIND = "report"
 _FINGERPRINT = re.compile(r"[A-Za-z0-9_-]{16}")
+_ENVIRONMENT_ID = re.compile(r"[A-Za-z0-9_-]{8}")
+_COMMIT = re.compile(r"[0-9a-f]{40,64}")
 
 
 @dataclass(frozen=True)
 class CommentState:
+    """This is the hidden data of a comment. docs/formats.md has the format."""
+
     key: str
     phase: Phase
     run_url: str
-    seen: frozenset[str] = frozenset()
+    shown: Shown = field(default_factory=Shown)
+    # The commit at which an apply left nothing to settle: "" if it does not say, None if none did.
+    finished: str | None = None
 
 
 @dataclass(frozen=True)
 class Comment:
-    note: CommentState
+    state: CommentState
     updated_at: datetime
     url: str
     body: str = field(repr=False)
     handle: IssueComment = field(repr=False, compare=False)
 
 
-def header(note: CommentState) -> str:
-    """Everything that `put_comment` puts before the text."""
-    return markers.marker(_KIND, note.key, note.run_url, phase=note.phase, seen=sorted(note.seen))
+def header(state: CommentState) -> str:
+    """Return everything that `put_comment` puts before the text."""
+    data: dict[str, object] = {"phase": state.phase, "seen": sorted(state.shown.seen)}
+    if state.shown.deeds is not None:
+        ids_by_deed: dict[str, str] = defaultdict(str)
+        for environment, deed in sorted(state.shown.deeds.items()):
+            ids_by_deed[deed] += environment
+        data["deeds"] = ids_by_deed
+    if state.shown.keeps_drift:
+        data["on_drift"] = "keep"
+    if state.phase == "applied":
+        data["finished"] = state.finished
+    return markers.marker(_KIND, state.key, state.run_url, **data)
 
 
 def find_comment(api: Api, number: int, key: str) -> Comment | None:
@@ -45,27 +63,26 @@ def find_comment(api: Api, number: int, key: str) -> Comment | None:
             data = markers.read(each.body, _KIND, key)
             # Anyone can paste a marker, so the author decides.
             if data and each.user and each.user.login == api.viewer:
-                return Comment(_note(key, data), each.updated_at, each.html_url, each.body, each)
+                return Comment(_state(key, data), each.updated_at, each.html_url, each.body, each)
     return None
 
 
-def reviewed(comment: Comment | None, merged_at: datetime) -> Review:
-    """Return the record of a merged pull request's review."""
-    if comment is None:
-        return Review()
-    late = comment.note.phase == "review" and comment.updated_at > merged_at
-    return Review(comment.note.seen, comment.note.phase == "applied", late)
+def shown_before(comment: Comment | None, merged_at: datetime) -> Shown:
+    """Return what whoever merged could see. A review that came later showed them nothing."""
+    if comment is None or (comment.state.phase == "review" and comment.updated_at > merged_at):
+        return Shown()
+    return comment.state.shown
 
 
 def put_comment(
-    api: Api, number: int, existing: Comment | None, note: CommentState, text: str
+    api: Api, number: int, existing: Comment | None, state: CommentState, text: str
 ) -> str:
-    """Creates or edits the comment, and gives its address."""
-    body = header(note) + text
+    """Create or edit the comment, and return its address."""
+    body = header(state) + text
     known = [existing]
 
     def attempt() -> str:
-        comment = known.pop() if known else find_comment(api, number, note.key)
+        comment = known.pop() if known else find_comment(api, number, state.key)
         with github_errors(f"comment on pull request {number}", "pull-requests: write"):
             if comment and (url := none_on_status((404,), lambda: _edit(comment, body))):
                 return url
@@ -80,15 +97,25 @@ def _edit(comment: Comment, body: str) -> str:
     return comment.url
 
 
-def _note(key: str, data: dict[str, Any]) -> CommentState:
-    match data:
-        case {"v": markers.VERSION, "phase": phase, "run": str(run_url), "seen": list(seen)} if (
-            phase in get_args(Phase)
-        ):
-            valid = (
-                each for each in seen if isinstance(each, str) and _FINGERPRINT.fullmatch(each)
-            )
-            return CommentState(key, phase, run_url, frozenset(valid))
-    return CommentState(
-        key, "review", ""
-    )  # newer or mangled: ours to edit, but it vouches for nothing
+def _state(key: str, data: dict[str, Any]) -> CommentState:
+    """Read the hidden data. A newer or mangled comment is ours to edit, and vouches for nothing."""
+    phase, run_url, seen = data.get("phase"), data.get("run"), data.get("seen")
+    sound = phase in get_args(Phase) and isinstance(run_url, str) and isinstance(seen, list)
+    if data.get("v") != markers.VERSION or not sound:
+        return CommentState(key, "review", "")
+    fingerprints = frozenset(filter(_FINGERPRINT.fullmatch, map(str, data["seen"])))
+    shown = Shown(fingerprints, _deeds(data.get("deeds")), data.get("on_drift") == "keep")
+    finished = data.get("finished", "") if phase == "applied" else None
+    if finished is not None and not _COMMIT.fullmatch(str(finished)):
+        finished = ""
+    return CommentState(key, data["phase"], data["run"], shown, finished and str(finished))
+
+
+def _deeds(ids_by_deed: object) -> Mapping[str, str] | None:
+    if not isinstance(ids_by_deed, dict):
+        return None
+    deeds = {}
+    for deed in ("create", "update", *REMOVALS):
+        for environment in _ENVIRONMENT_ID.findall(str(ids_by_deed.get(deed, ""))):
+            deeds[environment] = deed
+    return deeds

@@ -1,20 +1,24 @@
 """Applying carries out a decided plan: creates and updates side by side, then the removals."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 
 from envbot.core import gate
 from envbot.core.consent import Consent
+from envbot.core.model import NAME, Live
 from envbot.core.plan import Action, EnvironmentPlan, Outcome
+from envbot.core.problems import EnvbotError, Problem
 from envbot.pipeline.plan import LiveAccount, LivePlan, log_decision
 from envbot.pipeline.run import Run, progress
-from envbot.pipeline.write import Writer
+from envbot.pipeline.write import LIST_LAG, Writer
 from envbot.threads import side_by_side
 
 _WRITERS = 12  # for each account: enough to reach its pace at half a second a step
 
-_Numbered = tuple[int, EnvironmentPlan]  # an item, with its step's place in the plan
+_Numbered = dict[int, EnvironmentPlan]  # items by their step's place in the plan
 
 
 def apply(run: Run, plan: LivePlan, consent: Consent) -> LivePlan:
@@ -31,26 +35,81 @@ def apply(run: Run, plan: LivePlan, consent: Consent) -> LivePlan:
 
 def _write_all(run: Run, plan: LivePlan, consent: Consent, *, removals: bool) -> LivePlan:
     """Write the permitted removals, or else every permitted step but those."""
-    due: dict[LiveAccount, list[_Numbered]] = defaultdict(list)
+    due: dict[LiveAccount, _Numbered] = defaultdict(dict)
     for number, step in enumerate(plan.steps):
         if step.account and step.item.permit and (step.item.action is Action.REMOVE) == removals:
-            due[step.account].append((number, step.item))
+            due[step.account][number] = step.item
     # Each account has its own threads, so that a slow or failing one does not hold up the others.
-    started = [_start(run, account, numbered, consent) for account, numbered in due.items()]
+    batches = [_Batch(run, account, numbered, consent) for account, numbered in due.items()]
+    started = list(side_by_side(_Batch.start, batches, len(batches)))
     items = list(plan.items)
     label, total = "Removing" if removals else "Applying", sum(map(len, due.values()))
     for number, done in progress(chain.from_iterable(started), label, total):
         items[number] = done
-    return plan.with_items(items)
+    warnings: list[Problem] = []
+    for batch in batches:
+        try:
+            for number, twinned in batch.find_twins(items):
+                items[number] = twinned
+        except EnvbotError as error:
+            message = f"The look for twins of new environments failed. {error.problem.message}"
+            warnings.append(Problem("twins-unchecked", message, "Run `plan`.", "warning"))
+    return replace(plan.with_items(items), account_problems=(*plan.account_problems, *warnings))
 
 
-def _start(
-    run: Run, account: LiveAccount, numbered: list[_Numbered], consent: Consent
-) -> Iterator[_Numbered]:
-    def write(task: _Numbered) -> _Numbered:
-        number, item = task
-        if run.stop.is_set():
-            return number, item.ended(Outcome.NOT_RUN, "stopped")
-        return number, Writer(account, item, consent).write()
+class _Batch:
+    """A batch is the writes to one account.
 
-    return side_by_side(write, numbered, _WRITERS)
+    Some providers let two environments have one name. So where a write takes a name, the account is
+    listed just before, and again afterwards.
+    """
+
+    def __init__(self, run: Run, account: LiveAccount, items: _Numbered, consent: Consent) -> None:
+        self._run, self._client, self._items = run, account.client, items
+        self._writers = {n: Writer(account, item, consent) for n, item in items.items()}
+
+    def start(self) -> Iterator[tuple[int, EnvironmentPlan]]:
+        creates = [n for n, item in self._items.items() if item.action is Action.CREATE]
+        taken: Mapping[str, list[Live]] = {}
+        if creates:
+            with suppress(EnvbotError):  # the plan's list was complete, and is only a little older
+                taken = self._by_name()
+
+        def write(number: int) -> tuple[int, EnvironmentPlan]:
+            item = self._items[number]
+            if self._run.stop.is_set():
+                return number, item.ended(Outcome.NOT_RUN, "stopped")
+            namesakes = taken.get(item.name) if item.action is Action.CREATE else None
+            return number, self._writers[number].write(namesakes[0] if namesakes else None)
+
+        # The creates go first, while that list is fresh.
+        return side_by_side(write, dict.fromkeys([*creates, *self._items]), _WRITERS)
+
+    def find_twins(self, done: list[EnvironmentPlan]) -> Iterator[tuple[int, EnvironmentPlan]]:
+        """Fail each write that has left more than one environment with its name."""
+        named = [n for n, writer in self._writers.items() if writer.may_have_landed]
+        named = [number for number in named if _takes_name(self._items[number])]
+        if not named or self._run.stop.is_set():
+            return
+        if any(self._writers[number].attempts > 1 for number in named):
+            self._client.wait(LIST_LAG)
+        by_name = self._by_name()
+        for number in named:
+            item = done[number]
+            ids = {live.id for live in by_name.get(item.name, ())}
+            if item.live and item.live.spec.name == item.name:
+                ids.add(item.live.id)  # the list may not show it yet
+            if len(ids) > 1:
+                yield number, item.ended(Outcome.FAILED, "twins", ids=sorted(ids))
+
+    def _by_name(self) -> dict[str, list[Live]]:
+        by_name = defaultdict(list)
+        for live in self._client.list():
+            by_name[live.spec.name].append(live)
+        return by_name
+
+
+def _takes_name(item: EnvironmentPlan) -> bool:
+    if item.action is Action.CREATE:
+        return True
+    return item.action is Action.UPDATE and any(change.path == NAME for change in item.written)

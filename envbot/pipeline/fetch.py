@@ -3,7 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from envbot.core.copies import mark_copies
 from envbot.core.model import Entry, Live
+from envbot.core.ownership import may_be_orphan
 from envbot.core.pairing import Pairing
 from envbot.core.problems import EnvbotError, Problem
 from envbot.pipeline.load import Changeset, locate
@@ -26,6 +28,7 @@ class Fetched:
     pairing: Pairing
     client: Client | None = None  # None if the account could not be read
     lives: Sequence[Live] = ()
+    archived: Sequence[Live] = ()  # listed only if they may explain something
     problem: Problem | None = None
 
 
@@ -114,7 +117,18 @@ def _read(run: Run, changeset: Changeset, account: Account, unread: Fetched) -> 
         if found and not found.archived:
             lives.append(found)
     pairing = replace(unread.pairing, declared=tuple(declared))
-    return replace(unread, pairing=pairing, client=client, lives=lives)
+    archived = client.list_archived() if _archive_matters(changeset, pairing, lives) else []
+    lives = mark_copies(lives, archived)
+    return replace(unread, pairing=pairing, client=client, lives=lives, archived=archived)
+
+
+def _archive_matters(changeset: Changeset, pairing: Pairing, lives: Sequence[Live]) -> bool:
+    """Say whether an entry may have been archived, or a live one be an archived one's copy."""
+    declared = {entry.name for entry, _ in pairing.declared if entry.managed}
+    if not declared <= {live.spec.name for live in lives}:
+        return True
+    known = declared | {entry.name for entry in pairing.deleted}
+    return any(may_be_orphan(x, changeset.repository) for x in lives if x.spec.name not in known)
 
 
 def _with_expanded_id(run: Run, changeset: Changeset, entry: Entry) -> Entry:

@@ -38,6 +38,15 @@ class Changeset:
     def valid(self) -> bool:
         return not has_errors(self.problems)
 
+    @property
+    def changes_files(self) -> bool:
+        """Say whether any declaration differs from the base's, or may."""
+        if self.base is None or self.head.broken or self.base.broken:
+            return True
+        sides = self.head.documents, self.base.documents
+        head, base = ({file: each.raw for file, each in side.items()} for side in sides)
+        return head != base
+
     def document(self, file: str) -> Document:
         """Return a file as it is now, or as it was if this change deletes it."""
         return self.head.documents.get(file) or (self.base or self.head).documents[file]
@@ -84,9 +93,8 @@ def load_changeset(
     )
 
 
-def validate(run: Run, paths: Sequence[str], tree: Tree, base_tree: Tree | None = None) -> Report:
-    """Check the declarations offline, warnings included."""
-    changeset = load_changeset(run, paths, tree, base_tree, "all")
+def validation_report(changeset: Changeset) -> Report:
+    """Return the report of a changeset that is checked offline, and compared with nothing."""
     items = []
     for entry in changeset.head.entries:
         items.append(EnvironmentPlan(Action.NONE, entry.provider, entry.name, entry))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from envbot.core import gate
 from envbot.core.consent import Consent
+from envbot.core.history import NO_HISTORY, History
 from envbot.core.model import Live
 from envbot.core.plan import Action, EnvironmentPlan, Note, Plan, Step
 from envbot.core.planner import Planner
@@ -35,7 +36,9 @@ class LiveAccount:
 LivePlan = Plan[LiveAccount]
 
 
-def make_plan(run: Run, changeset: Changeset, accounts: Sequence[Fetched]) -> LivePlan:
+def make_plan(
+    run: Run, changeset: Changeset, accounts: Sequence[Fetched], history: History = NO_HISTORY
+) -> LivePlan:
     """Plan each account. No step has a permit until `decide` gives it one."""
     steps: list[Step[LiveAccount]] = []
     planned: list[LiveAccount] = []
@@ -43,9 +46,9 @@ def make_plan(run: Run, changeset: Changeset, accounts: Sequence[Fetched]) -> Li
     for fetched in accounts:
         problem = fetched.problem
         if fetched.client:
-            account = _live_account(run, changeset, fetched, fetched.client)
+            account = _live_account(run, changeset, fetched, fetched.client, history)
             try:
-                items = account.planner.plan(fetched.pairing, fetched.lives)
+                items = account.planner.plan(fetched.pairing, fetched.lives, fetched.archived)
             except EnvbotError as error:  # the planner may have to read more of the repository
                 problem = error.problem
             else:
@@ -74,8 +77,10 @@ def decide(run: Run, plan: LivePlan, consent: Consent) -> LivePlan:
 
 def log_decision(item: EnvironmentPlan) -> None:
     if (item.permit or item.outcome) and log.isEnabledFor(logging.DEBUG):
-        verdict = "allowed" if item.permit else item.outcome
-        reason = item.permit or note_text(item) or "it has only live edits"
+        verdict = item.outcome or "allowed"
+        reason = str(item.permit)
+        if item.outcome:
+            reason = note_text(item) or "it has only live edits"
         subject = f"{item.action} `{item.name}` on {item.provider}"
         # The log's own masker cannot tell which words only the live side has.
         log.debug("%s", Masker().for_items([item]).mask(f"Gate: {subject}: {verdict}: {reason}"))
@@ -93,14 +98,18 @@ def check_drift(run: Run, paths: Sequence[str], tree: Tree) -> Report:
     return report_of(preview(run, changeset), "drift")
 
 
-def _live_account(run: Run, changeset: Changeset, fetched: Fetched, client: Client) -> LiveAccount:
+def _live_account(
+    run: Run, changeset: Changeset, fetched: Fetched, client: Client, history: History
+) -> LiveAccount:
     # Two credentials can open one account: what the other's files declare is no orphan here.
     others = changeset.head.documents.keys() - set(fetched.files)
     whole = changeset.repository
     repository = replace(whole, covers=lambda file: file not in others and whole.covers(file))
     projects = {changeset.document(file).project for file in fetched.files}
     settings = run.settings
-    planner = Planner(client.traits, repository, projects, settings.on_remove, settings.prune)
+    planner = Planner(
+        client.traits, repository, projects, settings.on_remove, settings.prune, history
+    )
     return LiveAccount(client, planner, fetched.lives, fetched.files)
 
 

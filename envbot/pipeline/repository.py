@@ -1,9 +1,13 @@
-"""What the planner may ask about the repository's other files, which are read only when it does."""
+"""This module answers the planner's questions about the repository's other files.
+
+They are read only when it asks, which it does before a removal or a takeover.
+"""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cache
+from dataclasses import dataclass
+from functools import cache, partial
 
 from envbot.core.model import Entry, Live
 from envbot.core.ownership import Repository
@@ -16,49 +20,68 @@ from envbot.source.paths import covers
 from envbot.source.tree import Tree
 
 
+@dataclass(frozen=True)
+class _References:
+    """These are the environments that any file of the repository refers to."""
+
+    files: dict[tuple[str, str], str]  # by provider, and name or id
+    broken: dict[str, bytes]  # files that are too broken to say what they refer to
+    unread: str | None  # a file or folder that could not be read at all
+
+
 def describe(run: Run, paths: Sequence[str], tree: Tree, head: Declarations) -> Repository:
-    @cache
-    def entries_in(file: str) -> Sequence[Entry] | None:
-        if file in head.documents:
-            return head.documents[file].entries
-        if file.startswith("/") or ".." in file.split("/"):  # a stamp is not to be trusted
-            return ()
-        try:
-            raw = tree.read(file)
-        except EnvbotError:
-            return None
-        if raw is None:
-            return ()
-        document, _ = parse(file, raw, run.load_options)
-        return document.entries if document else None
+    references = cache(partial(_find_references, run, tree, head))
+    return Repository(
+        author=run.author,
+        covers=cache(partial(covers, paths)),
+        entries_in=cache(partial(_entries_in, run, tree, head)),
+        referrer=lambda provider, live: _referrer(references(), provider, live),
+        unread=lambda: references().unread,
+    )
 
-    @cache
-    def references() -> tuple[dict[tuple[str, str], str], dict[str, bytes]]:
-        """The file by provider and name or id, and the bytes of files too broken to say."""
-        everything = load(tree, ["."], run.load_options)
-        files = {}
-        for entry in (*everything.entries, *head.entries):
-            files[entry.provider, entry.name] = entry.file
-            with suppress(EnvbotError):  # a variable that only another job sets
-                files[entry.provider, expand(entry.external_id or "", run.env)] = entry.file
-        broken = {}
-        for file in everything.broken:
-            with suppress(EnvbotError):
-                broken[file] = tree.read(file) or b""
-        return files, broken
 
-    def referrer(provider: str, live: Live) -> str | None:
-        files, broken = references()
-        words = live.spec.name, live.id
-        mentions = (f for f, raw in broken.items() if any(_mentions(raw, word) for word in words))
-        return (
-            files.get((provider, words[0]))
-            or files.get((provider, words[1]))
-            or next(mentions, None)
-        )
+def _entries_in(run: Run, tree: Tree, head: Declarations, file: str) -> Sequence[Entry] | None:
+    if file in head.documents:
+        return head.documents[file].entries
+    if file.startswith("/") or ".." in file.split("/"):  # a stamp is not to be trusted
+        return ()
+    try:
+        raw = tree.read(file)
+    except EnvbotError:
+        return None
+    if raw is None:
+        return ()
+    document, _ = parse(file, raw, run.load_options)
+    return document.entries if document else None
 
-    covered = cache(lambda file: covers(paths, file))
-    return Repository(run.repository_id, covered, entries_in, referrer)
+
+def _find_references(run: Run, tree: Tree, head: Declarations) -> _References:
+    everything = load(tree, ["."], run.load_options, reuse=head)
+    files = {}
+    for entry in (*everything.entries, *head.entries):
+        files[entry.provider, entry.name] = entry.file
+        with suppress(EnvbotError):  # a variable that only another job sets
+            files[entry.provider, expand(entry.external_id or "", run.env)] = entry.file
+    broken = {}
+    for file in everything.broken:
+        with suppress(EnvbotError):
+            broken[file] = tree.read(file) or b""
+    unread = None if tree.whole else "the repository"
+    for problem in everything.problems:
+        if problem.code == "unreadable-file":
+            unread = f"`{problem.file}`"
+    return _References(files, broken, unread)
+
+
+def _referrer(references: _References, provider: str, live: Live) -> str | None:
+    words = live.spec.name, live.id
+    for word in words:
+        if file := references.files.get((provider, word)):
+            return file
+    for file, raw in references.broken.items():
+        if any(_mentions(raw, word) for word in words):
+            return file
+    return None
 
 
 def _mentions(raw: bytes, word: str) -> bool:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from typing import TextIO, TypeVar
 
 from envbot.core.secrets import Masker
+from envbot.core.stamp import source_of
+from envbot.core.tags import Author
 from envbot.declaration.document import LoadOptions
 from envbot.pipeline.settings import Settings
 from envbot.providers import PROVIDERS, SINGLE_FILE_PROVIDER, TRAITS
@@ -25,6 +27,7 @@ class Run:
     masker: Masker
     repository_name: str = ""
     repository_id: str | None = None
+    branch: str | None = None  # the deploy branch; None on the command line
     stop: threading.Event = field(default_factory=threading.Event)
     resources: ExitStack = field(default_factory=ExitStack)  # closed when the run ends
 
@@ -37,6 +40,10 @@ class Run:
             provider=self.settings.provider or None,
             single_provider=SINGLE_FILE_PROVIDER,
         )
+
+    @property
+    def author(self) -> Author:
+        return Author(self.repository_id, source_of(self.branch))
 
     @property
     def debugging(self) -> bool:

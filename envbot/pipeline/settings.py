@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
+from envbot.core.consent import OnDrift
 from envbot.core.gate import Limits
 from envbot.core.plan import Disposal
 from envbot.core.problems import EnvbotError, Problem
@@ -55,6 +56,12 @@ INPUTS = (
         "text",
         get_args(Disposal),
     ),
+    Input(
+        "on_drift",
+        "",
+        "What a merge does to the drifted fields of an environment that it changes.",
+        choices=get_args(OnDrift),
+    ),
     Input("max_removals", "3", "With more removals in one run, all are held.", _PLANNING, "count"),
     Input("overwrite", "false", "Overwrite live edits that nobody has seen.", ("apply",), "switch"),
     Input("only", "", "Only these environments, by name or key.", _COMPARING, "lines"),
@@ -82,6 +89,7 @@ class Settings:
     provider: str
     branch: str
     on_remove: Disposal
+    on_drift: OnDrift | Literal[""]
     max_removals: int
     overwrite: bool
     only: tuple[str, ...]

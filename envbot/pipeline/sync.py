@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
+from envbot.core.copies import mark_copies
 from envbot.core.model import Live
 from envbot.core.ownership import is_untagged
 from envbot.core.problems import EnvbotError, Problem
@@ -81,7 +82,7 @@ def _import_afresh(run: Run, path: str, tree: Tree) -> Synced:
         first_with_credential(run.env) if as_file else SINGLE_FILE_PROVIDER
     )
     with Client(resolve_account(run, provider, {}), run.stop) as client:
-        lives = [live for live in client.list() if is_untagged(live)]
+        lives = [live for live in mark_copies(client.list()) if is_untagged(live)]
     if as_file:
         return _into_file(run, path, None, provider, lives)
     return _into_folder(run, tree, path, provider, lives, ())

@@ -1,17 +1,21 @@
 """The writer writes one environment: it reads again, asks the gate again, and checks the reply."""
 
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from envbot.core import gate
 from envbot.core.consent import Consent
 from envbot.core.diff import differences
-from envbot.core.model import STAMP_TAG, Entry, Live
-from envbot.core.plan import Action, EnvironmentPlan, Note, Outcome
-from envbot.core.stamp import tags_for
+from envbot.core.model import SCRIPT, STAMP_TAG, Entry, Live, Spec, Value
+from envbot.core.plan import Action, EnvironmentPlan, Note, Outcome, Permit
+from envbot.core.tags import Tags, tags_for_create, tags_for_restamp, tags_for_update
 from envbot.pipeline.debug import problem_of
 from envbot.pipeline.plan import LiveAccount, log_decision
-from envbot.providers.errors import ProviderError
+from envbot.providers.errors import AccountDownError, ProviderError, StoppedError
+
+LIST_LAG = 5  # seconds that a provider's list may take to show a new environment
 
 
 class Writer:
@@ -20,17 +24,29 @@ class Writer:
     def __init__(self, account: LiveAccount, item: EnvironmentPlan, consent: Consent) -> None:
         self._client, self._planner = account.client, account.planner
         self._item, self._consent = item, consent
-        self._repository = account.planner.repository.id
+        self._author = account.planner.repository.author
         self._idempotency_key = str(uuid.uuid4())
-        self._sent = False  # a write went out, and may have landed
+        self.attempts = 0
+        self.may_have_landed = False  # a write went out, and no refusal says that it did nothing
 
-    def write(self) -> EnvironmentPlan:
+    def write(self, namesake: Live | None = None) -> EnvironmentPlan:
+        """Carry the item out. `namesake` has taken a new environment's name since the plan."""
+        if namesake:
+            self._item = self._planner.compare(self._item, namesake)
+            if self._item.action is Action.BLOCKED:
+                return self._item
         try:
             return self._client.retrying(self._step)
         except Exception as error:  # even a bug must not lose the report of the other writes
-            return self._failed("error", text=problem_of(error).text)
+            text = problem_of(error).text
+            if not isinstance(error, AccountDownError) or self.may_have_landed:
+                return self._failed("error", text=text)
+            if isinstance(error, StoppedError):
+                return self._item.ended(Outcome.NOT_RUN, "stopped")
+            return self._item.ended(Outcome.NOT_RUN, "account-down", text=text)
 
     def _step(self) -> EnvironmentPlan:
+        self.attempts += 1
         item = self._item
         if item.live is None:
             assert item.entry
@@ -40,70 +56,126 @@ class Writer:
             if item.entry is None:
                 return replace(item, outcome=Outcome.APPLIED)
             return self._failed("removed-meanwhile")
-        if not self._sent and gate.restamped_meanwhile(item.live, live):
+        if not self.may_have_landed and gate.restamped_meanwhile(item.live, live):
             return self._failed("restamped-meanwhile")
-        if item.disposal == "keep":
-            self._sent = True
-            self._client.retag(live, {STAMP_TAG: None})
-            return replace(item, outcome=Outcome.APPLIED)
         return self._settle(live)
 
     def _settle(self, live: Live) -> EnvironmentPlan:
+        """Plan and decide once more on a fresh read, and write what the gate permits."""
         fresh = self._planner.compare(self._item, live)
         if fresh.action is Action.BLOCKED:
             return fresh
-        if not fresh.writes:  # an earlier attempt landed, and only its reply was lost
+        if fresh.writes:
+            fresh = gate.decide_step(fresh, self._consent)
+            log_decision(fresh)
+        nothing_left = not fresh.writes or (
+            fresh.outcome is Outcome.LEFT_ALONE and not fresh.permit
+        )
+        if nothing_left and not self._item.outcome and (self.may_have_landed or not fresh.writes):
+            # An earlier attempt landed, and only its reply was lost.
             return replace(self._item, live=live, outcome=Outcome.APPLIED)
-        fresh = gate.decide_step(fresh, self._consent)
-        log_decision(fresh)
         if not fresh.permit:
             return fresh
-        self._sent = True
         if fresh.entry is None:
             return self._remove(fresh, live)
-        if not fresh.changes:
-            reply = self._client.retag(live, tags_for(fresh.entry, self._repository, live))
-            return self._checked(fresh, fresh.entry, reply)
-        for spec in self._client.stages(live.spec, fresh.entry.spec):
-            tags = tags_for(replace(fresh.entry, spec=spec), self._repository, live)
-            live = self._client.update(live, spec, tags)
-        return self._checked(fresh, fresh.entry, live)
+        assert fresh.live
+        if fresh.permit is Permit.STAMP_ONLY or not fresh.changes:
+            return self._restamp(fresh, fresh.entry, fresh.live)
+        return self._update(fresh, fresh.entry, fresh.live)
 
     def _create(self, entry: Entry) -> EnvironmentPlan:
-        if self._sent:
-            for live in self._client.list():
-                if live.spec.name == entry.name:
-                    return self._settle(live)
-        tags = tags_for(entry, self._repository)
-        try:
+        if self.may_have_landed and (created := self._look_for(entry.name)):
+            return self._settle(created)
+        tags = tags_for_create(entry, self._author, self._idempotency_key)
+        with self._sending():
             reply = self._client.create(entry.spec, tags, self._idempotency_key)
-        except ProviderError as error:
-            self._sent = self._sent or error.status != 429  # a 429 is known to have done nothing
-            raise
-        return self._checked(self._item, entry, reply)
+        return self._checked(self._item, entry, tags, reply)
+
+    def _look_for(self, name: str) -> Live | None:
+        """Find what an earlier create may have made, giving the list time to show it."""
+        for wait in (0, LIST_LAG):
+            self._client.wait(wait)
+            for live in self._client.list():
+                if live.spec.name == name:
+                    return live
+        return None
+
+    def _update(self, item: EnvironmentPlan, entry: Entry, live: Live) -> EnvironmentPlan:
+        tags: Tags = {}
+        for stage in self._client.stages(live.spec, item.target):
+            # The stamp has the declared value even for a drifted field that is left alone.
+            declared = entry.spec.with_fields(_differing(item.target, stage))
+            tags = tags_for_update(replace(entry, spec=declared), self._author, live)
+            with self._sending():
+                live = self._client.update(live, stage, tags)
+        return self._checked(item, entry, tags, live)
+
+    def _restamp(self, item: EnvironmentPlan, entry: Entry, live: Live) -> EnvironmentPlan:
+        tags = tags_for_restamp(entry, self._author, live)
+        with self._sending():
+            reply = self._client.retag(live, tags)
+        if item.permit is Permit.STAMP_ONLY:
+            return self._unstored_tags(tags, reply) or item
+        return self._checked(item, entry, tags, reply)
 
     def _remove(self, item: EnvironmentPlan, live: Live) -> EnvironmentPlan:
         done = replace(item, outcome=Outcome.APPLIED)
-        if item.disposal == "delete":
-            try:
-                self._client.delete(live.id)
+        with self._sending():
+            if item.disposal == "keep":
+                self._client.retag(live, {STAMP_TAG: None})
                 return done
-            except ProviderError as error:
-                if not (error.in_use and self._client.traits.archive):
-                    raise
-            done = replace(done, disposal="archive", notes=(Note("archived-instead"),))
-        self._client.archive(live.id)
+            if item.disposal == "delete":
+                try:
+                    self._client.delete(live.id)
+                    return done
+                except ProviderError as error:
+                    if not (error.in_use and self._client.traits.archive):
+                        raise
+                done = replace(done, disposal="archive", notes=(Note("archived-instead"),))
+            self._client.archive(live.id)
         return done
 
-    def _checked(self, item: EnvironmentPlan, entry: Entry, reply: Live) -> EnvironmentPlan:
-        wrong = [path for path, _, _ in differences(reply.spec, entry.spec)]
-        tags = tags_for(entry, self._repository, reply)
-        wrong += [f"metadata.{tag}" for tag in tags if reply.tags.get(tag) != tags[tag]]
-        if wrong:
-            return self._failed(
-                "stored-otherwise", provider=self._client.traits.title, fields=wrong
-            )
-        return replace(item, live=reply, outcome=Outcome.APPLIED)
+    @contextmanager
+    def _sending(self) -> Iterator[None]:
+        """Note that a write may have landed, unless the way that it failed rules that out."""
+        before, self.may_have_landed = self.may_have_landed, True
+        try:
+            yield
+        except ProviderError as error:
+            if isinstance(error, AccountDownError) or error.status == 429:
+                self.may_have_landed = before
+            raise
+
+    def _checked(
+        self, item: EnvironmentPlan, entry: Entry, tags: Tags, reply: Live
+    ) -> EnvironmentPlan:
+        """Compare the reply with what was sent."""
+        stored = _differing(item.target, reply.spec)
+        if not stored:
+            done = replace(item, live=reply, outcome=Outcome.APPLIED)
+            return self._unstored_tags(tags, reply) or done
+        title = self._client.traits.title
+        if self._unstored_tags(tags, reply):
+            return self._failed("tags-not-stored", provider=title, fields=list(stored))
+        # The stamp must have what the provider made of it, or the next run would blame an edit.
+        as_stored = replace(entry, spec=entry.spec.with_fields(stored))
+        with suppress(ProviderError):
+            self._client.retag(reply, tags_for_update(as_stored, self._author, reply))
+        if stored == {SCRIPT: (entry.spec.setup_script or "").rstrip("\n")}:
+            return self._failed("script-trimmed", provider=title)
+        return self._failed("stored-otherwise", provider=title, fields=list(stored))
+
+    def _unstored_tags(self, tags: Tags, reply: Live) -> EnvironmentPlan | None:
+        """Return the failure if the reply does not hold the tags that were sent."""
+        wrong = [f"metadata.{tag}" for tag in tags if reply.tags.get(tag) != tags[tag]]
+        if not wrong:
+            return None
+        return self._failed("tags-not-stored", provider=self._client.traits.title, fields=wrong)
 
     def _failed(self, code: str, **details: object) -> EnvironmentPlan:
         return self._item.ended(Outcome.FAILED, code, **details)
+
+
+def _differing(wanted: Spec, other: Spec) -> dict[str, Value]:
+    """Return the values of `other` that are not the wanted ones, by path."""
+    return {path: value for path, value, _ in differences(other, wanted)}

@@ -44,6 +44,7 @@ SENTENCES = {
         "to `delete` to remove it."
     ),
     "config-goes": "Config that was set by hand goes with it: {paths}.",
+    "copy-has-name": "A duplicate that was made by hand has the same name, and is ignored: {ids}.",
     "still-referred": "It stays, because `{file}` still refers to it.",
     # The gate holds a write.
     "errors-first": "Nothing is written while there is an error.",
@@ -51,6 +52,24 @@ SENTENCES = {
     "removal-loses-edit": (
         "Removing it would lose a live edit that nobody has seen. To keep that, restore the "
         "entry and sync. To remove it anyway, apply with `prune` and `overwrite`."
+    ),
+    "unattended": (
+        "It holds a live edit that nobody has seen. A bot's pull request agrees to overwrite one "
+        "only if a person approves or merges it."
+    ),
+    "needs-person": "This is held unless a person approves or merges this pull request.",
+    "harsher-removal": (
+        "Its review showed `{shown}`, and this run has `on_remove: {now}`. Give both workflows the "
+        "same `on_remove`, then run this again or apply with `prune`."
+    ),
+    "config-not-shown": (
+        "Deleting it would lose config that was set by hand after its review. To delete it anyway, "
+        "apply with `prune` and `overwrite`."
+    ),
+    "overdue-orphan": "An earlier merge removed its entry.",
+    "partly-unread": (
+        "Not all of {part} could be read, and a file there may still need it. Apply from a "
+        "complete checkout, with `prune` for a removal."
     ),
     "self-hosted": (
         "Adopting a `self_hosted` environment needs a review, a prompt or `overwrite`."
@@ -70,7 +89,20 @@ SENTENCES = {
     "removed-meanwhile": "It was removed during this run. Run again to create it.",
     "restamped-meanwhile": "Something else wrote its stamp during this run. Run again.",
     "archived-instead": "Agent sessions still use it, so it was archived instead of deleted.",
+    "account-down": "{text}",
+    "twins": (
+        "Several live environments now have its name: {ids}. Remove or rename all but one in the "
+        "console."
+    ),
     "stored-otherwise": (
+        "{provider} accepted the write, but stored something else in {fields}. Declare what it "
+        "stores, which `envbot plan` shows after `-`."
+    ),
+    "script-trimmed": (
+        "{provider} accepted the write, but cut the line end off the script. Declare it without "
+        "one: write `setup_script: |-`."
+    ),
+    "tags-not-stored": (
         "{provider} accepted the write, but stored something else in {fields}. `envbot doctor` "
         "checks what it can store."
     ),

@@ -44,10 +44,12 @@ def _deed(risk: Risk, item: EnvironmentPlan, name: str) -> str:
         case "removal":
             edited = " (it has live edits)" if item.edited_outside else ""
             return _REMOVALS[item.disposal or "archive"].format(name) + edited
-        case "adoption" if item.changes:
+        case "adoption" if item.written:
             return f"adopts {name} and overwrites settings that were made by hand"
         case "adoption":
             return f"adopts {name}, which is self-hosted"
+        case "new-id":
+            return f"gives {name} a new id, and whatever refers to the old one must be updated"
         case "live-edit-reverted":
             return f"reverts a live edit to {name}"
         case "network-opened":

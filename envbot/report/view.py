@@ -114,7 +114,7 @@ def _by_origin(item: EnvironmentPlan, report: Report) -> dict[Origin, list[Chang
     for change in _created(item) if item.action is Action.CREATE else item.changes:
         if wording.VOICES[report.kind].only_heading or item.action is Action.ADOPT:
             groups[Origin.DRIFT].append(change)
-        elif report.rules.reports_edits and not change.edited_outside:
+        elif report.rules.reports_edits and change.origin is Origin.CHANGE:
             groups[Origin.PENDING].append(change)
         else:
             groups[change.origin].append(change)
@@ -136,9 +136,13 @@ def _cells(item: EnvironmentPlan, report: Report) -> dict[str, str]:
     cells = {}
     if item.action is Action.REMOVE and item.base:
         cells[column[Origin.CHANGE]] = "removed"
+    if item.overdue:
+        cells[column[Origin.PENDING]] = "removed"
     for origin, changes in _by_origin(item, report).items():
         topics = dict.fromkeys(topic(change.path) for change in changes)
-        cells[column[origin]] = "new" if item.action is Action.CREATE else ", ".join(topics)
+        cells[column[origin]] = ", ".join(topics)
+        if item.action is Action.CREATE:
+            cells[column[origin]] = "removed" if origin is Origin.DRIFT else "new"
     return cells
 
 

@@ -78,6 +78,7 @@ def columns(kind: Kind) -> dict[Origin, str]:
         Origin.DRIFT: VOICES[kind].live_edit,
         Origin.CONFLICT: "Conflict",
         Origin.PENDING: "Pending",
+        Origin.MISSING: "Missing",
     }
 
 
@@ -114,8 +115,8 @@ def heading(item: EnvironmentPlan, origin: Origin, report: Report) -> str:
     voice = VOICES[report.kind]
     if voice.only_heading:
         return voice.only_heading
-    if report.rules.reports_edits and item.action is Action.CREATE:
-        return "Declared, but not live"
+    if item.action is Action.CREATE and origin in (Origin.MISSING, Origin.DRIFT):
+        return _absence(item, origin, report)
     if origin is Origin.CHANGE:
         return voice.own_change
     if origin is Origin.PENDING:
@@ -125,9 +126,11 @@ def heading(item: EnvironmentPlan, origin: Origin, report: Report) -> str:
         cause, verb = "Made by hand", "overwrites"
     elif origin is Origin.CONFLICT:
         cause, verb = "Edited both in the repository and outside it", "overwrites"
+    elif item.applied_elsewhere:
+        cause, verb = "Applied from elsewhere, or edited outside the repository", "reverts"
     else:
         cause, verb = "Edited outside the repository", "reverts"
-    if item.outcome is Outcome.LEFT_ALONE:
+    if _is_left_alone(item, origin):
         return f"{cause}; {voice.actor} leaves this live edit alone (`+` is live)"
     if shows_edit(item, origin, report):
         return f"{cause} (`+` is live)"
@@ -136,11 +139,24 @@ def heading(item: EnvironmentPlan, origin: Origin, report: Report) -> str:
     return f"{cause}; {voice.actor} {verb} it"
 
 
+def _absence(item: EnvironmentPlan, origin: Origin, report: Report) -> str:
+    if origin is Origin.MISSING:
+        return "Declared, but not live"
+    cause = "Declared, but archived" if item.lost_id else "Declared, but deleted"
+    if item.outcome is Outcome.LEFT_ALONE:
+        return f"{cause}; {VOICES[report.kind].actor} does not create it again"
+    return cause
+
+
+def _is_left_alone(item: EnvironmentPlan, origin: Origin) -> bool:
+    return item.outcome is Outcome.LEFT_ALONE or (item.keeps_drift and origin is Origin.DRIFT)
+
+
 def shows_edit(item: EnvironmentPlan, origin: Origin, report: Report) -> bool:
     """Say whether to show a live edit as it was made. Other diffs run from live to declared."""
-    if origin not in (Origin.DRIFT, Origin.CONFLICT):
+    if origin not in (Origin.DRIFT, Origin.CONFLICT) or item.action is Action.CREATE:
         return False
-    stays = report.rules.reports_edits or item.outcome is Outcome.LEFT_ALONE
+    stays = report.rules.reports_edits or _is_left_alone(item, origin)
     return stays or item.action is Action.REMOVE
 
 
@@ -163,6 +179,8 @@ def next_steps(report: Report, tally: Counter[str], both_ways: bool) -> Iterator
         yield voice.after_errors
     elif tally["blocked"]:
         yield "Clear what is blocked, as its note says."
+    elif any(_needs_person(item) for item in report.items):
+        yield "Do what the note on the failure says, then run the apply again."
     elif tally["failed"] or tally["not run"]:
         yield "Run the apply again; it carries on where this one stopped."
     elif report.rules.foretells and any(tally[label] for label in PLANNED):
@@ -173,13 +191,16 @@ def next_steps(report: Report, tally: Counter[str], both_ways: bool) -> Iterator
         yield "Review the files and commit them."
     if voice.lists_changed_files:
         return
-    edited = {state_of(item, report.rules).label for item in report.items if _can_sync(item)}
+    edited = set()
+    for item in filter(_can_sync, report.items):
+        edited.add("left alone" if item.keeps_drift else state_of(item, report.rules).label)
     if edited & {"drifted", "held", "will be held", "left alone"}:
         yield f"To keep the live edits, {run('sync')}."
         yield f"To discard them, {run('apply', 'overwrite')}."
     elif "update" in edited:
         yield f"To keep the live edits, {run('sync')} first."
-    if tally["pending"] or tally["missing"]:
+    left_missing = [i for i in report.items if i.lost_id is not None and not i.permit]
+    if tally["pending"] or tally["missing"] or (left_missing and tally["left alone"]):
         yield f"To apply what is pending or missing, {run('apply')}."
     if tally["orphaned"]:
         yield f"To remove what is orphaned, {run('apply', 'prune')}."
@@ -189,4 +210,9 @@ def _can_sync(item: EnvironmentPlan) -> bool:
     """Say whether it holds something made by hand that sync could write into its entry."""
     if item.action is Action.ADOPT:
         return bool(item.changes)
-    return item.action is not Action.REMOVE and item.edited_outside
+    return item.action not in (Action.CREATE, Action.REMOVE) and item.edited_outside
+
+
+def _needs_person(item: EnvironmentPlan) -> bool:
+    """Say whether it failed in a way that running again cannot mend."""
+    return any(note.code in ("twins", "stored-otherwise", "script-trimmed") for note in item.notes)

@@ -3,13 +3,16 @@
 from dataclasses import replace
 from itertools import count
 
-from envbot.core.model import PROJECT_TAG, RESOURCE_TAG, Entry, Live, Spec
+from envbot.core.copies import mark_copies
+from envbot.core.model import PROJECT_TAG, RESOURCE_TAG, STAMP_TAG, Entry, Live, Spec
 from envbot.core.ownership import Repository
 from envbot.core.pairing import pair
 from envbot.core.planner import Planner
-from envbot.core.stamp import tags_for
+from envbot.core.stamp import COMMAND_LINE, source_of
+from envbot.core.tags import Author, shortest_stamp, tags_for_create
 from envbot.providers import TRAITS
 
+MAIN, STAGING = source_of("main"), source_of("staging")
 _ids = count(1)
 
 
@@ -18,7 +21,7 @@ def entry(key="build", name=None, *, file="agents.yaml", project="shop", externa
 
 
 def by_hand(name="build", **fields):
-    return Live(f"env_{next(_ids)}", Spec(name, **fields))
+    return Live(f"env_{next(_ids):06}", Spec(name, **fields))
 
 
 def tagged(name="build", project="shop", **fields):
@@ -26,24 +29,42 @@ def tagged(name="build", project="shop", **fields):
     return replace(by_hand(name, **fields), tags={PROJECT_TAG: project, RESOURCE_TAG: name})
 
 
-def applied(declared, repository="1", **edits):
+def applied(declared, repository="1", source=MAIN, **edits):
     live = replace(by_hand(), spec=replace(declared.spec, **edits))
-    return replace(live, tags=tags_for(declared, repository))
+    return replace(live, tags=tags_for_create(declared, Author(repository, source), live.id))
 
 
-def plan(entries, lives, base=(), *, repository="1", elsewhere=(), provider="qoder", **options):
+def released(declared, repository="1", **edits):
+    """As release 1.0.0 leaves it: a stamp that does not say where it came from."""
+    live = applied(declared, repository, **edits)
+    return replace(live, tags={**live.tags, STAMP_TAG: shortest_stamp(declared, repository)})
+
+
+def planner(entries, *, repository="1", elsewhere=(), provider="qoder", **options):
     """`elsewhere` is declared in the repository, outside this run's paths."""
     outside = {each.file for each in elsewhere}
+    unreadable, unread = options.pop("unreadable", ()), options.pop("unread", None)
+
+    def entries_in(file):
+        declared = [each for each in (*entries, *elsewhere) if each.file == file]
+        return None if file in unreadable else declared
+
     known = Repository(
-        repository,
+        Author(repository, MAIN if repository else COMMAND_LINE),
         covers=lambda file: file not in outside,
-        entries_in=lambda file: [e for e in (*entries, *elsewhere) if e.file == file],
+        entries_in=entries_in,
         referrer=lambda _, live: next(
             (e.file for e in elsewhere if live.spec.name == e.name or live.id == e.external_id),
             None,
         ),
+        unread=lambda: unread,
     )
-    return Planner(TRAITS[provider], known, {"shop"}, **options).plan(pair(entries, base), lives)
+    return Planner(TRAITS[provider], known, {"shop"}, **options)
+
+
+def plan(entries, lives, base=(), archived=(), **options):
+    lives = mark_copies(lives, archived)
+    return planner(entries, **options).plan(pair(entries, base), lives, archived)
 
 
 def actions(items):

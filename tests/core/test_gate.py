@@ -2,10 +2,11 @@ from dataclasses import replace
 
 import pytest
 
-from envbot.core.consent import Consent, fingerprints_shown
+from envbot.core.consent import Consent
 from envbot.core.gate import Limits, decide, decide_step
 from envbot.core.plan import Plan, Step
 from envbot.core.problems import Problem
+from envbot.core.reviews import fingerprints_shown
 from envbot.report.notes import note_text
 from tests.core.builders import applied, by_hand, entry, plan
 

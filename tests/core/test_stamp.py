@@ -3,7 +3,9 @@ from dataclasses import replace
 import pytest
 
 from envbot.core.model import MANAGERS, STAMP_TAG
-from envbot.core.stamp import MAX_LENGTH, fingerprint, read_stamp, tags_for
+from envbot.core.reviews import fingerprint
+from envbot.core.stamp import MAX_LENGTH, read_stamp
+from envbot.core.tags import Author, tags_for_create
 from tests.core.builders import by_hand, entry
 
 DECLARED = entry(packages={"apt": ("jq",)}, setup_script="make\n", metadata={"team": "é"})
@@ -53,4 +55,4 @@ def test_the_fullest_environment_fits():
         setup_script="x" * 65_536,
         metadata={str(n) * 32: "v" * 512 for n in range(13)},
     )
-    assert len(tags_for(full, "9" * 20)[STAMP_TAG]) <= MAX_LENGTH
+    assert len(tags_for_create(full, Author("9" * 20), "nonce")[STAMP_TAG]) <= MAX_LENGTH

@@ -1,19 +1,19 @@
 import json
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from envbot.core.reviews import Shown
 from envbot.github import markers
-from envbot.github.comments import CommentState, find_comment, header, put_comment, reviewed
-from envbot.github.pulls import merged_pull
+from envbot.github.comments import CommentState, find_comment, header, put_comment, shown_before
 from envbot.standins.server import Fault
 from tests.github.support import BAD_GATEWAY, fail, problem_of, writes
 
 SEEN = frozenset({"AAAAAAAAAAAAAAAA", "a--b---c_0123456"})
-NOTE = CommentState("key", "review", "https://example.com/runs/1", SEEN)
+NOTE = CommentState("key", "review", "https://example.com/runs/1", Shown(SEEN))
 VERSION_1 = (
     '<!-- envbot {"v":1,"kind":"report","key":"key","run":"https://example.com/runs/1",'
     '"phase":"review","seen":["AAAAAAAAAAAAAAAA","a-\\u002db-\\u002d-c_0123456"]} -->\n\nReport'
@@ -30,7 +30,7 @@ def post(api, number):
 
 def test_a_version_1_body_still_opens(hub, api, number):
     hub.add_comment(number, VERSION_1, hub.login)
-    assert find_comment(api, number, "key").note == NOTE
+    assert find_comment(api, number, "key").state == NOTE
 
 
 @given(st.text(st.sampled_from('-<>!\\"\n\r\u2028é a')))
@@ -58,7 +58,7 @@ def test_line_ends_and_the_run_are_no_reason_to_edit(hub, number, post):
     later = replace(NOTE, run_url="https://example.com/runs/12")
     post(f"Report\n[run]({later.run_url})\n", later)
     assert len(writes(hub)) == 1
-    post(f"Report\n[run]({later.run_url})\n", replace(later, seen=frozenset()))
+    post(f"Report\n[run]({later.run_url})\n", replace(later, shown=Shown()))
     assert len(writes(hub)) == 2
 
 
@@ -82,7 +82,7 @@ def test_an_apps_comment_is_found_on_a_later_page(hub, api, number):
     for _ in range(200):
         hub.add_comment(number, "Me too.")
     hub.add_comment(number, VERSION_1, hub.login)
-    assert find_comment(api, number, "key").note == NOTE
+    assert find_comment(api, number, "key").state == NOTE
     assert len(hub.requests) == 4
 
 
@@ -90,23 +90,23 @@ def test_an_apps_comment_is_found_on_a_later_page(hub, api, number):
 def test_newer_or_mangled_data_is_edited_but_not_trusted(hub, api, number, post, change):
     data = markers.read(VERSION_1, "report", "key") | change
     hub.add_comment(number, f"<!-- envbot {json.dumps(data)} -->", hub.login)
-    assert find_comment(api, number, "key").note.seen == frozenset()
+    assert find_comment(api, number, "key").state.shown.seen == frozenset()
     post("Report")
     assert [each["body"] for each in hub.comments(number)] == [VERSION_1]
 
 
 def test_only_what_was_shown_before_the_merge_counts_as_reviewed(hub, api, number, post):
     post("Report")
-    merged_at = merged_pull(api, hub.merge(number), "main", patient=False).merged_at
+    merged_at = datetime.fromisoformat(hub.tick())
     comment = find_comment(api, number, "key")
-    assert reviewed(comment, merged_at).shown == SEEN
-    assert reviewed(comment, comment.updated_at).shown == SEEN
-    assert reviewed(comment, comment.updated_at - timedelta(seconds=1)).shown == frozenset()
-    assert reviewed(None, merged_at).shown == frozenset()
+    assert shown_before(comment, merged_at).seen == SEEN
+    assert shown_before(comment, comment.updated_at).seen == SEEN
+    assert shown_before(comment, comment.updated_at - timedelta(seconds=1)).seen == frozenset()
+    assert shown_before(None, merged_at).seen == frozenset()
     post("Held", replace(NOTE, phase="incomplete"))
-    assert reviewed(find_comment(api, number, "key"), merged_at).shown == SEEN
+    assert shown_before(find_comment(api, number, "key"), merged_at).seen == SEEN
     post("A review that finished late")
-    assert reviewed(find_comment(api, number, "key"), merged_at).shown == frozenset()
+    assert shown_before(find_comment(api, number, "key"), merged_at).seen == frozenset()
 
 
 @pytest.mark.parametrize("fault", [Fault.LOSE_REPLY, Fault.RESET, BAD_GATEWAY])
@@ -145,3 +145,15 @@ def test_a_forks_run_cannot_comment(hub, api_for):
     problem = problem_of(put_comment, api_for(hub.pull_request_event(number)), 1, None, NOTE, "x")
     assert problem.code == "github-permission"
     assert "`pull-requests: write`" in problem.remedy
+
+
+@pytest.mark.parametrize(
+    ("phase", "finished"), [("review", None), ("applied", None), ("applied", "a" * 40)]
+)
+def test_what_a_review_showed_and_how_its_apply_ended_is_read_back(
+    api, number, post, phase, finished
+):
+    shown = Shown(SEEN, {"a--b_c12": "archive", "AAAAAAAA": "update", "BBBBBBBB": "update"}, True)
+    state = replace(NOTE, phase=phase, shown=shown, finished=finished)
+    post("Report", state)
+    assert find_comment(api, number, "key").state == state

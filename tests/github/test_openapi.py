@@ -12,7 +12,8 @@ from urllib.parse import unquote
 import pytest
 from jsonschema import Draft4Validator
 
-from envbot.github import bulk, comments, commits, issues, pulls, replies, sync_branch
+from envbot.core.reviews import Shown
+from envbot.github import bulk, comments, commits, history, issues, pulls, replies, sync_branch
 from envbot.standins.github import routes
 
 DESCRIPTION = os.environ.get("ENVBOT_GITHUB_OPENAPI")
@@ -102,7 +103,7 @@ def use_everything(hub, api_for, number):
 
     assert bulk.fetch_archive(api, hub.tip(), {"agents.yaml": hub.git.add_blob(b"old\n")})
 
-    note = comments.CommentState("key", "review", "run")
+    note = comments.CommentState("key", "review", "run", Shown(frozenset({"A" * 16})))
     for text in ("one", "two"):
         comments.put_comment(api, number, comments.find_comment(api, number, "key"), note, text)
         issues.put_issue(api, "key", "Drift", text)
@@ -115,12 +116,14 @@ def use_everything(hub, api_for, number):
     issues.put_issue(api, "key", "Drift", "text")
 
     hub.commit("theirs", {"agents.yaml": "conflict\n"})
-    pulls.merged_pull(api, hub.merge(number), "main", patient=False)
+    hub.commit("topic", {"more": "work"})
+    hub.pulls[number]["login"] = "updater[bot]"
     hub.add_review(number)
-    merged = api.repository.get_pull(number)
-    for listing in (merged.get_commits(), merged.get_files(), merged.get_reviews()):
-        assert list(listing)
-    assert list(api.repository.get_commits(sha=hub.tip(), path="agents.yaml"))
+    hub.merge(number, "rebase", by="updater[bot]")
+    log = history.MergeLog(api, "main", "key", ["agents.yaml"])
+    log.read_push(*hub.pushes["main"])
+    log.read_earlier(hub.pushes["main"][0], 1)
+    log.files_changed(number)
     api = api_for(hub.pull_request_event(hub.open_pull("theirs", True), "pull_request_target"))
     pulls.comparison(api, api.event)
 

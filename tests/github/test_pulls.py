@@ -2,7 +2,7 @@ import pytest
 
 from envbot.github import commits
 from envbot.github.comments import CommentState, find_comment, put_comment
-from envbot.github.pulls import Comparison, comparison, merged_pull
+from envbot.github.pulls import Comparison, comparison
 from envbot.standins.github import shapes
 from envbot.standins.server import Response
 from tests.github.support import fail
@@ -79,35 +79,3 @@ def test_reviewing_one_file_again_takes_eight_requests(hub, api, api_for, number
     commits.blob(api, base["agents.yaml"][1])
     put_comment(api, number, find_comment(api, number, "key"), note, "after")
     assert len(hub.requests) == 8
-
-
-@pytest.mark.parametrize("method", ["merge", "squash", "rebase"])
-def test_the_merged_pull_request_is_found(hub, api, number, method):
-    found = merged_pull(api, hub.merge(number, method), "main", patient=False)
-    assert found.number == number
-    assert f"{found.merged_at:%FT%TZ}" == hub.pulls[number]["merged_at"]
-
-
-@pytest.mark.parametrize("method", ["merge", "squash"])
-def test_the_commit_message_bridges_a_lagging_look_up(hub, api, number, pauses, method):
-    hub.lookup_lag = 99
-    assert merged_pull(api, hub.merge(number, method), "main", patient=True).number == number
-    assert pauses == []
-
-
-def test_only_a_patient_look_up_outlasts_the_lag(hub, api, number):
-    sha, hub.lookup_lag = hub.merge(number, "rebase"), 4
-    assert merged_pull(api, sha, "main", patient=False) is None
-    assert merged_pull(api, sha, "main", patient=True).number == number
-
-
-@pytest.mark.parametrize("message", ["Direct", "Borrowed (#1)", "An issue (#77)"])
-def test_a_direct_push_has_no_pull_request_whatever_it_says(hub, api, number, pauses, message):
-    hub.merge(number)
-    assert merged_pull(api, hub.commit("main", {"a": "a"}, message), "main", patient=True) is None
-    assert sum(pauses) == 60
-
-
-def test_an_open_pull_request_or_one_merged_elsewhere_does_not_count(hub, api, number):
-    assert merged_pull(api, hub.tip("topic"), "main", patient=False) is None
-    assert merged_pull(api, hub.merge(number), "release", patient=False) is None

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from envbot.core import diff
 from envbot.core.model import Entry, Live, Spec
-from envbot.core.plan import Action, EnvironmentPlan, Note, Omission, Outcome, Risk
+from envbot.core.plan import Action, EnvironmentPlan, Note, Omission, Origin, Outcome, Risk
 from envbot.core.problems import Problem
 from envbot.core.report import Report
-from envbot.core.stamp import tags_for
+from envbot.core.tags import Author, tags_for_create
 from envbot.core.traits import Traits
 
 TRAITS = {"qoder": Traits(name="qoder", title="Qoder", managers=(), script_bytes=65_536)}
@@ -32,7 +32,11 @@ def update(applied, *, live=None, base=None, head=None, **more):
     """Each of `live`, `base` and `head` holds the fields that differ from the state before it."""
     merged = replace(applied, **base or {})
     wanted = replace(merged, **head or {})
-    found = Live("env_1", replace(applied, **live or {}), tags_for(entry(applied), "1"))
+    found = Live(
+        "env_1",
+        replace(applied, **live or {}),
+        tags_for_create(entry(applied), Author("1"), "nonce"),
+    )
     changes = diff.update_changes(found, wanted, merged)
     action = Action.UPDATE if changes else Action.NONE
     item = EnvironmentPlan(
@@ -42,12 +46,14 @@ def update(applied, *, live=None, base=None, head=None, **more):
 
 
 def create(spec, base=None, **more):
-    changes = diff.creation_changes(spec, base)
+    changes = diff.creation_changes(spec, base, Origin.MISSING)
     return EnvironmentPlan(Action.CREATE, "qoder", spec.name, entry(spec), changes=changes, **more)
 
 
 def remove(spec, disposal="archive", live=None, **more):
-    found = Live("env_2", replace(spec, **live or {}), tags_for(entry(spec), "1"))
+    found = Live(
+        "env_2", replace(spec, **live or {}), tags_for_create(entry(spec), Author("1"), "nonce")
+    )
     changes = diff.removal_changes(found, spec)
     item = EnvironmentPlan(Action.REMOVE, "qoder", spec.name, None, entry(spec), found, changes)
     return replace(item, disposal=disposal, **more)

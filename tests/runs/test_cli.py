@@ -44,9 +44,11 @@ def test_an_absent_and_an_empty_script_each_converge(world):
 def test_a_plan_reads_once_per_hundred_and_shows_nothing_of_others(world):
     for number in range(250):
         world.cloud.add(f"other-{number}", description="private")
+    world.apply(described(build="old"))
+    world.cloud.requests.clear()
     world.declare(described(build="new"))
     planned = world.plan()
-    assert (planned.status, planned.actions) == (0, {"build": "create"})
+    assert (planned.status, planned.actions) == (0, {"build": "update"})
     assert [request.method for request in world.cloud.requests] == ["GET"] * 3
     assert "private" not in planned.out
 

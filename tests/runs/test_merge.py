@@ -125,6 +125,7 @@ def test_a_re_run_keeps_the_record_of_what_was_applied(world):
 
 
 def test_only_the_deploy_branch_applies(world):
+    world.github.commit("topic", {"README.md": "Hello"})
     world.github.commit("topic", world.files(change(build="b")))
     assert world.run(world.github.push_event("topic")).status == 0
     assert world.run(world.github.dispatch_event("topic"), mode="apply").status == 1

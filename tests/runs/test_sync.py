@@ -2,7 +2,7 @@
 
 import pytest
 
-from envbot.core.stamp import tags_for
+from envbot.core.tags import Author, tags_for_create
 from envbot.declaration.parse import parse
 from tests.core.secret_corpus import fill
 from tests.runs.world import described, scripted
@@ -30,7 +30,9 @@ def applied_with_an_error(world):
     world.apply({"build": scripted("make\n")})
     world.declare({"build": scripted(NO_FI)})
     [entry] = parse("shop/agents.yaml", world.file.read_bytes(), CONTEXT)[0].entries
-    world.cloud.edit("build", scripted(NO_FI, metadata=tags_for(entry, None)))
+    world.cloud.edit(
+        "build", scripted(NO_FI, metadata=tags_for_create(entry, Author(None), "nonce"))
+    )
     assert world.cli("validate").status == 1
 
 

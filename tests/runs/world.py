@@ -85,6 +85,10 @@ def report_of(result):
     return json.loads(Path(result.outputs["json_path"]).read_text(encoding="utf-8"))
 
 
+def codes(result):
+    return [problem["code"] for problem in report_of(result)["problems"]]
+
+
 def column(result, field):
     return {each["name"]: each.get(field) for each in report_of(result)["environments"]}
 

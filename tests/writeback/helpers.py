@@ -6,7 +6,7 @@ from envbot.core.model import Live
 from envbot.core.plan import Action, EnvironmentPlan
 from envbot.core.problems import has_errors
 from envbot.core.secrets import Masker
-from envbot.core.stamp import tags_for
+from envbot.core.tags import Author, tags_for_create
 from envbot.declaration.document import LoadOptions
 from envbot.declaration.load import Declarations
 from envbot.declaration.parse import parse
@@ -40,7 +40,9 @@ def load(files):
 def planned(entry, applied=None, **edits):
     """The plan's item once `applied` (by default the entry) was applied and then edited live."""
     applied = replace(entry, spec=applied or entry.spec)
-    live = Live("env_1", replace(applied.spec, **edits), tags_for(applied, None))
+    live = Live(
+        "env_1", replace(applied.spec, **edits), tags_for_create(applied, Author(None), "nonce")
+    )
     changes = update_changes(live, entry.spec, entry.spec)
     action = Action.UPDATE if changes else Action.NONE
     return EnvironmentPlan(action, entry.provider, entry.name, entry, entry, live, changes)

@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from envbot.core.model import BLANK, MANAGERS, OWN_TAGS, RESERVED_PREFIX, STAMP_TAG, Entry, Spec
+from envbot.core.model import BLANK, MANAGERS, OWN_TAGS, RESERVED_PREFIX, Entry, Spec
 from envbot.core.problems import Problem, Severity
 from envbot.core.quoting import join_quoted, quoted
-from envbot.core.stamp import MAX_LENGTH, tags_for
+from envbot.core.stamp import MAX_LENGTH
+from envbot.core.tags import shortest_stamp
 from envbot.core.traits import Traits
 from envbot.declaration.document import Finding, at, section
 
@@ -181,7 +182,7 @@ def _check_stamp(entry: Entry) -> Iterator[Finding]:
     upper_bound = 100 + len(json.dumps(entry.file + entry.key)) + 10 * fields
     if upper_bound <= MAX_LENGTH:
         return
-    stamp = tags_for(entry, _LONGEST_REPOSITORY_ID)[STAMP_TAG]
+    stamp = shortest_stamp(entry, _LONGEST_REPOSITORY_ID)
     excess = len(stamp) - MAX_LENGTH
     if excess > 0:
         message = f"The record that envbot keeps of {quoted(entry.name)} would be too long."

@@ -1,0 +1,63 @@
+"""After an apply, this module tells each merged pull request how its own change went."""
+
+from dataclasses import replace
+
+from envbot.action.history import LookBack
+from envbot.action.job import Job
+from envbot.action.publish import post_text
+from envbot.core.history import is_settled, items_shown_by
+from envbot.core.report import Report
+from envbot.core.reviews import Shown, record
+from envbot.github import comments
+from envbot.github.history import Merge
+from envbot.pipeline.load import Changeset
+from envbot.source.paths import covers
+
+
+def post_outcomes(job: Job, changeset: Changeset, look_back: LookBack, report: Report) -> None:
+    """Write the comments, the oldest first. A later walk stops at one that says "finished"."""
+    if look_back.log.unexplained and not look_back.failed:
+        look_back.ask_again(patient=False)  # GitHub's index may have caught up by now
+    unsettled = look_back.unsettled
+    subjects = {
+        merge.number: _subject(job, changeset, look_back, merge, report) for merge in unsettled
+    }
+    concerned = [merge for merge in unsettled if subjects[merge.number] is not None]
+    finished = not (report.failed or look_back.failed or look_back.log.unexplained)
+    for merge in concerned:
+        subject = subjects[merge.number]
+        assert subject
+        settled = is_settled(subject, report.items)
+        finished &= settled
+        # The only pull request of a plain merge hears all that the run has to say.
+        own = report
+        if len(concerned) > 1 or merge.review.earlier:
+            own = replace(report, items=tuple(items_shown_by(subject, report.items)), risks=())
+        state = comments.CommentState(
+            job.key,
+            "applied" if settled and not own.failed else "incomplete",
+            job.event.run_url,
+            merge.review.shown,
+            job.event.sha if finished else None,
+        )
+        text = post_text(job.run, own, comments.header(state)).text
+        comments.put_comment(job.api, merge.number, merge.comment, state, text)
+
+
+def _subject(
+    job: Job, changeset: Changeset, look_back: LookBack, merge: Merge, report: Report
+) -> Shown | None:
+    """Return the environments that a pull request is about, or None if it needs no comment."""
+    if merge.comment:
+        return merge.comment.state.shown
+    if merge.review.earlier or not report.has_news or not changeset.changes_files:
+        return None
+    if sum(not each.review.earlier for each in look_back.log.merges) == 1:
+        return Shown()
+    # It had no review, as a fork's has none. In a batch, only its files tell what was its own.
+    files = {file for file in look_back.log.files_changed(merge.number) if covers(job.paths, file)}
+    own = []
+    for item in report.items:
+        if any(entry and entry.file in files for entry in (item.entry, item.base)):
+            own.append(item)
+    return record(own, keeps_drift=False) if files else None

@@ -1,0 +1,63 @@
+"""This module plans a change that is not merged yet, and so is not yet trusted."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from envbot.action.history import LookBack
+from envbot.action.job import Job
+from envbot.core.history import has_missing_or_orphans
+from envbot.core.pairing import offline_plan
+from envbot.core.plan import CHANGING, Note, Step
+from envbot.core.problems import EnvbotError, Problem
+from envbot.pipeline.fetch import Fetched, fetch, resolve_account
+from envbot.pipeline.load import Changeset
+from envbot.pipeline.plan import LivePlan, make_plan
+from envbot.pipeline.run import Run
+from envbot.providers.account import Account, review_may_use
+
+EXCUSED = ("missing-credential", "untrusted-address")  # no fault of the declaration
+
+
+def plan_unmerged(job: Job, changeset: Changeset, base: str) -> LivePlan:
+    """Plan it as its merge would be. An account without its credential gets the base's diff."""
+    run = job.run
+    accounts: list[Fetched] = []
+    excused: list[Fetched] = []
+    for account in fetch(run, changeset, partial(_connect_warily, changeset)):
+        is_excused = account.problem is not None and account.problem.code in EXCUSED
+        (excused if is_excused else accounts).append(account)
+    plan = make_plan(run, changeset, accounts)
+    if has_missing_or_orphans(plan.items):
+        look_back = LookBack(job, changeset, base)
+        look_back.read_on(every_merge=False)
+        look_back.read_settled()
+        plan = make_plan(run, changeset, accounts, look_back.history)
+        plan = replace(plan, problems=(*plan.problems, *look_back.problems))
+
+    steps, problems = list(plan.steps), dict.fromkeys(plan.account_problems)
+    for account in excused:
+        assert account.problem
+        problems[account.problem] = None
+        for item in offline_plan(account.pairing, run.settings.on_remove):
+            notes = (Note("not-read"),) if item.action in CHANGING else ()
+            steps.append(Step(replace(item, notes=notes)))
+    return replace(plan, steps=tuple(steps), account_problems=tuple(problems))
+
+
+def _connect_warily(
+    changeset: Changeset, run: Run, provider: str, settings: Mapping[str, str]
+) -> Account:
+    """Open the account, unless the change sends its credential to a new address."""
+    documents = changeset.base.documents.values() if changeset.base else ()
+    merged = [each.providers[provider] for each in documents if provider in each.providers]
+    if not review_may_use(provider, settings, merged, run.env):
+        raise EnvbotError(
+            Problem(
+                "untrusted-address",
+                f"This pull request gives `{provider}` a new address, which gets no credential "
+                "before it is merged.",
+                "To compare with live state there, set the address in the workflow's `env`.",
+            )
+        )
+    return resolve_account(run, provider, settings)

@@ -1,0 +1,63 @@
+"""This job validates the declarations. In a merge queue it also foretells what will be held."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from envbot.action.job import Job
+from envbot.action.publish import publish
+from envbot.action.unmerged import EXCUSED, plan_unmerged
+from envbot.core.consent import Consent
+from envbot.core.plan import EnvironmentPlan, Outcome
+from envbot.core.problems import EnvbotError, Problem
+from envbot.core.reviews import Review, Shown
+from envbot.github import comments, pulls
+from envbot.github.event import QueueEvent
+from envbot.pipeline.load import Changeset, load_changeset, validation_report
+from envbot.pipeline.plan import decide
+from envbot.report.notes import note_text
+
+
+def validate(job: Job) -> bool:
+    """Validate the event's commit. Its base tells a deleted file from a wrong path."""
+    event = job.event
+    head, base = event.sha, event.before
+    if event.queue:
+        head, base = event.queue.head_sha, event.queue.base_sha
+    elif event.pull:
+        sides = pulls.comparison(job.api, event)
+        head, base = sides.head, sides.base
+    changeset = load_changeset(job.run, job.paths, job.tree_at(head), job.base_at(base), "all")
+    report = validation_report(changeset)
+    if event.queue and event.queue.base_ref == job.branch and changeset.changes_files:
+        report = replace(report, problems=(*report.problems, *_holds(job, event.queue, changeset)))
+    publish(job.run, job.signed(report, event.sha))
+    return not report.failed
+
+
+def _holds(job: Job, queue: QueueEvent, changeset: Changeset) -> list[Problem]:
+    """Warn of each hold that the merge would meet. Nothing here ejects it from the queue."""
+    try:
+        plan = plan_unmerged(job, changeset, queue.base_sha)
+        if not plan.accounts:
+            return _not_compared(plan.account_problems)
+        comment = queue.number and comments.find_comment(job.api, queue.number, job.key)
+    except EnvbotError as error:
+        return _not_compared([error.problem])
+    settings, review = job.run.settings, Review(comment.state.shown if comment else Shown())
+    consent = Consent(True, settings.overwrite, settings.on_drift or None, [review])
+    problems = _not_compared(plan.account_problems)
+    for item in decide(job.run, plan, consent).items:
+        if item.outcome is Outcome.HELD and _is_changed(item):
+            message = f"`{item.name}` will be held after this merge."
+            problems.append(Problem("will-be-held", message, note_text(item), "warning"))
+    return problems
+
+
+def _is_changed(item: EnvironmentPlan) -> bool:
+    """Say whether it is this entry's change. The entries ahead of it have reviews of their own."""
+    return item.entry != item.base
+
+
+def _not_compared(causes: Sequence[Problem]) -> list[Problem]:
+    """Turn why live state is unknown into notices. A job without the credential only validates."""
+    return [replace(cause, severity="notice") for cause in causes if cause.code not in EXCUSED]

@@ -1,0 +1,56 @@
+"""The history is what a run knows of the merges since the last finished apply."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from envbot.core.model import Entry
+from envbot.core.plan import Action, EnvironmentPlan, Origin
+from envbot.core.reviews import MOST_DEEDS, Review, Shown, ids_of
+
+
+@dataclass(frozen=True)
+class History:
+    reviews: Sequence[Review] = ()  # of the merges that are not settled, the oldest first
+    settled: Sequence[Entry] | None = None  # as declared at the last finished apply, if known
+    repeats: bool = False  # this run's own push has been applied before
+
+
+NO_HISTORY = History()
+
+
+def has_missing_or_orphans(items: Iterable[EnvironmentPlan]) -> bool:
+    """Say whether something is declared and not live, or the reverse, since before this change."""
+    for item in items:
+        if item.action is Action.ORPHAN or item.overdue:
+            return True
+        if item.action is Action.CREATE and (item.base or item.lost_id):
+            return True
+    return False
+
+
+def has_loose_ends(items: Sequence[EnvironmentPlan]) -> bool:
+    """Say whether live state shows something that an earlier merge may explain or allow."""
+    for item in items:
+        if item.applied_elsewhere and item.changes:
+            return True
+        if any(change.origin is Origin.PENDING for change in item.changes):
+            return True
+    return has_missing_or_orphans(items)
+
+
+def items_shown_by(shown: Shown, items: Sequence[EnvironmentPlan]) -> list[EnvironmentPlan]:
+    """Return the items that one review spoke of, or all of them if its record does not tell."""
+    if shown.deeds is None or len(shown.deeds) >= MOST_DEEDS:
+        return list(items)
+    return [item for item in items if not shown.deeds.keys().isdisjoint(ids_of(item))]
+
+
+def is_settled(shown: Shown, items: Sequence[EnvironmentPlan]) -> bool:
+    """Say whether nothing is left to do of what a review spoke of, given an apply's outcome."""
+    for item in items_shown_by(shown, items):
+        # A review that does not tell what it showed has promised no removal.
+        still_to_remove = item.action is Action.ORPHAN and shown.deeds is not None
+        unread = item.action is Action.SKIPPED and any(n.code == "not-read" for n in item.notes)
+        if item.unfinished or item.action is Action.BLOCKED or still_to_remove or unread:
+            return False
+    return True

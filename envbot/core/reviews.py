@@ -1,0 +1,114 @@
+"""A review's comment records what it showed, so that a later apply knows what a person has seen.
+
+docs/formats.md has the hashes that name environments and live states in that record.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from envbot.core.model import Live
+from envbot.core.plan import CHANGING, Action, EnvironmentPlan, Outcome
+from envbot.core.stamp import digest, read_stamp
+
+# What a review can show a removal doing, from the mildest to the harshest.
+REMOVALS = ("keep", "archive", "delete", "delete-config")
+MOST_DEEDS = 1_000  # a comment has room for this many, besides its fingerprints
+
+
+@dataclass(frozen=True)
+class Shown:
+    """This is what a review showed that merging would do."""
+
+    seen: frozenset[str] = frozenset()  # the fingerprints of the live values being overwritten
+    deeds: Mapping[str, str] | None = None  # by environment; None where the comment does not say
+    keeps_drift: bool = False
+
+
+@dataclass(frozen=True)
+class Review:
+    """This is a merged pull request that no apply has settled yet."""
+
+    shown: Shown = field(default_factory=Shown)  # as far as it was written before the merge
+    earlier: bool = False  # it was merged before this run's push
+    by_bot: bool = False  # a bot account opened it
+    attended: bool = True  # a person opened, approved or merged it
+
+
+def record(items: Iterable[EnvironmentPlan], keeps_drift: bool) -> Shown:
+    """Return the record of a review that shows these items."""
+    going = [item for item in items if item.action in CHANGING and not _left_alone(item)]
+    deeds = {}
+    for item in sorted(going, key=lambda item: item.action is not Action.REMOVE):
+        deeds[environment_id(item.provider, item.name)] = deed_of(item)
+        if item.lost_id:
+            deeds[environment_id(item.provider, item.name, item.lost_id)] = "create"
+    return Shown(fingerprints_shown(going), dict(list(deeds.items())[:MOST_DEEDS]), keeps_drift)
+
+
+def deed_of(item: EnvironmentPlan) -> str:
+    if item.disposal == "delete" and item.live and item.live.unmanaged:
+        return "delete-config"
+    return item.disposal or ("create" if item.action is Action.CREATE else "update")
+
+
+def environment_id(provider: str, name: str, replaced: str | None = None) -> str:
+    """Name an environment in a record. Replacing an archived one is a deed of its own."""
+    return digest([provider, name, replaced] if replaced else [provider, name], 8)
+
+
+def promised(reviews: Sequence[Review], *ids: str) -> str | None:
+    """Return what the latest review that names one of these environments showed for it."""
+    for review in reversed(reviews):
+        deeds = review.shown.deeds or {}
+        for each in ids:
+            if each in deeds:
+                return deeds[each]
+    return None
+
+
+def ids_of(item: EnvironmentPlan) -> list[str]:
+    """Return every id under which a review may have recorded the environment."""
+    others = (item.base, item.live and item.live.spec)
+    names = dict.fromkeys([item.name, *(other.name for other in others if other)])
+    return [environment_id(item.provider, name) for name in names]
+
+
+def fingerprint(provider: str, live: Live) -> str:
+    """Name one exact live state.
+
+    The stamp's count of writes is part of the state. An edit that is put back after an apply has
+    reverted it is thus a new state, which no earlier review can have shown.
+    """
+    state: list[object] = [provider, live.id, live.spec.fields]
+    stamp = read_stamp(live)
+    if stamp and stamp.writes:
+        state.append(stamp.writes)
+    return digest(state, 16)
+
+
+def field_fingerprint(state: str, path: str) -> str:
+    """Name one field of a live state, for a review that overwrites it and leaves others alone."""
+    return digest([state, path], 16)
+
+
+def fingerprints_shown(items: Iterable[EnvironmentPlan]) -> frozenset[str]:
+    """Return what a person who saw these items agreed to lose. An edit shown as staying is not.
+
+    That includes values which only the base explains, since a later run has another base.
+    """
+    shown = set()
+    for item in items:
+        going = item.action in CHANGING and item.disposal != "keep" and not _left_alone(item)
+        if not item.live or not going:
+            continue
+        unstamped = [change.path for change in item.written if not change.stamped]
+        if item.keeps_drift:
+            state = fingerprint(item.provider, item.live)
+            shown |= {field_fingerprint(state, path) for path in unstamped}
+        elif unstamped or item.adopts_self_hosted or item.action is Action.REMOVE:
+            shown.add(fingerprint(item.provider, item.live))
+    return frozenset(shown)
+
+
+def _left_alone(item: EnvironmentPlan) -> bool:
+    return item.outcome is Outcome.LEFT_ALONE

@@ -1,0 +1,305 @@
+"""A world in memory, which drives the pure core as the action and the command line do."""
+
+import random
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from functools import cache
+from itertools import count
+
+from envbot.core import gate
+from envbot.core.consent import Consent
+from envbot.core.copies import mark_copies
+from envbot.core.history import History, is_settled
+from envbot.core.model import PROJECT_TAG, STAMP_TAG, Entry, Live, Spec
+from envbot.core.ownership import Repository
+from envbot.core.pairing import pair
+from envbot.core.plan import Action, Origin, Outcome, Permit, Plan, Step
+from envbot.core.planner import Planner
+from envbot.core.report import Report
+from envbot.core.reviews import Review, Shown, record
+from envbot.core.stamp import read_stamp, source_of
+from envbot.core.tags import Author, tags_for_create, tags_for_restamp, tags_for_update
+from envbot.providers import TRAITS
+from envbot.report.wording import heading
+from tests.histories.machine import changed
+from tests.histories.oracle import Found
+
+PATHS = {
+    "name": "name",
+    "description": "description",
+    "pip": "config.packages.pip",
+    "note": "metadata.note",
+}
+FIELD_AT = {path: name for name, path in PATHS.items()}
+
+
+@dataclass
+class Merged:
+    number: int | None  # None for a direct push
+    push: int
+
+
+@dataclass
+class PullRequest:
+    changes: dict
+    by_bot: bool
+    attended: bool = True
+    shown: Shown | None = None  # None without a comment
+    items: tuple = ()
+    phase: str = "review"
+    finished: dict | None = None  # the declarations, where its apply left nothing to settle
+    merged: bool = False
+
+
+@dataclass
+class Branch:
+    files: dict = field(default_factory=dict)
+    merges: list = field(default_factory=list)
+
+
+def values_by_path(values):
+    stored = {"description": str, "pip": lambda x: (x,) if x else (), "note": lambda x: x or None}
+    return {PATHS[name]: stored[name](value) for name, value in values.items()}
+
+
+@cache
+def entry_of(file, declared):
+    values = {name: getattr(declared, name) for name in ("description", "pip", "note")}
+    spec = Spec(declared.name).with_fields(values_by_path(values))
+    return Entry(file, declared.key, declared.project, "qoder", spec)
+
+
+def entries_of(files):
+    return [entry_of(*each) for each in sorted(files.items())]
+
+
+def found_of(live):
+    spec = live.spec
+    pip, note = "".join(spec.packages.get("pip", ())), spec.metadata.get("note", "")
+    return Found(spec.name, spec.description, pip, note, tuple(live.tags.values()))
+
+
+class MemoryWorld:
+    can_rename = can_archive = True
+
+    def __init__(self, seed):
+        self.dice, self.clock = random.Random(seed), count(1)
+        self.lives, self.archived, self.found = {}, {}, {}
+        self.branches = {"main": Branch(), "staging": Branch()}
+        self.pulls = {}
+        self.add(Spec("by-hand"), {})
+        self.add(Spec("theirs"), {PROJECT_TAG: "other"})
+
+    # The account.
+
+    def now(self):
+        return datetime.fromtimestamp(next(self.clock), UTC).isoformat()
+
+    def store(self, live):
+        self.lives[live.id], self.found[live.id] = live, found_of(live)
+        return live.id
+
+    def add(self, spec, tags):
+        return self.store(Live(f"env_{next(self.clock):04}", spec, tags, created_at=self.now()))
+
+    def live(self):
+        return dict(self.found)
+
+    def exists(self, id):
+        return id in self.lives or id in self.archived
+
+    def edit(self, id, values):
+        live = self.lives[id]
+        self.store(replace(live, spec=live.spec.with_fields(values_by_path(values))))
+
+    def archive(self, id):
+        self.archived[id] = replace(self.lives[id], archived=True, archived_at=self.now())
+        self.delete(id)
+
+    def delete(self, id):
+        del self.lives[id], self.found[id]
+
+    def duplicate(self, id, name):
+        return self.add(replace(self.lives[id].spec, name=name), self.lives[id].tags)
+
+    def become_the_releases(self):
+        """Take out of every stamp and comment what release 1.0.0 does not write."""
+        for live in list(self.lives.values()):
+            if stamp := read_stamp(live):
+                plain = replace(stamp, source=None, writes=0, lineage=None).encoded()
+                self.store(replace(live, tags={**live.tags, STAMP_TAG: plain}))
+        for pull in self.pulls.values():
+            if pull.shown:
+                items = [replace(i, live=self.lives.get(i.live and i.live.id)) for i in pull.items]
+                fresh = [
+                    new
+                    for old, new in zip(pull.items, items, strict=True)
+                    if new.live and new.live.spec == old.live.spec
+                ]
+                pull.shown = Shown(record([i for i in fresh if not i.keeps_drift], False).seen)
+
+    # The repository.
+
+    def open(self, changes, by_bot, below):
+        number = next(self.clock)
+        lower = self.pulls[below].changes if below else {}
+        self.pulls[number] = PullRequest(lower | changes, by_bot, attended=not by_bot)
+        return number
+
+    def review_job(self, number):
+        return "review", number
+
+    def manual_job(self):
+        return ("manual",)
+
+    def merge(self, numbers, method, by_person):
+        changes = {}
+        for number in numbers:
+            changes |= self.pulls[number].changes
+            self.pulls[number].attended |= by_person
+            self.pulls[number].merged = True
+        return self.push(changes, numbers=numbers)
+
+    def push(self, changes, name="main", numbers=(None,)):
+        branch, push = self.branches[name], next(self.clock)
+        before, branch.files = branch.files, changed(branch.files, changes)
+        branch.merges += [Merged(number, push) for number in numbers]
+        return "push", name, push, before, branch.files
+
+    def sync(self, inputs, files):
+        changes = {}
+        for item in self.plan(files, files, "main", {}, History()):
+            edits = [c for c in item.changes if c.origin is Origin.DRIFT and c.path != "name"]
+            if item.action is Action.UPDATE and edits:
+                values = {FIELD_AT[c.path]: "".join(c.before or "") for c in edits}
+                changes[item.entry.file] = replace(files[item.entry.file], **values)
+        return changes and (self.open(changes, True, None), changes)
+
+    def shown(self, number):
+        shown = {"reverted": set(), "overwritten": set()}
+        for item in self.pulls[number].items:
+            for change in item.changes if item.live else ():
+                words = heading(item, change.origin, Report("review"))
+                if "alone" not in words:
+                    how = "reverted" if "reverts" in words else "overwritten"
+                    shown[how].add((item.live.spec.name, FIELD_AT[change.path]))
+        return shown
+
+    def merged_pulls_awaiting_an_apply(self):
+        return []  # which comments a run finds is the GitHub layer's doing
+
+    # envbot.
+
+    def run(self, job, inputs, weather):
+        main = self.branches["main"]
+        match job:
+            case "review", number:
+                return self.review(self.pulls[number], inputs)
+            case ("manual",):
+                items = self.plan(main.files, main.files, "main", inputs, History())
+                consent = Consent(overwrite=inputs.get("overwrite", False))
+                done = self.apply(items, consent, "main", inputs, weather)
+                return not Report("apply", items=done).failed
+        return self.deploy(*job[1:], inputs, weather)
+
+    def laptop(self, files):
+        self.apply(self.plan(files, {}, None, {}, History()), Consent(), None, {}, "calm")
+
+    def look_back(self, branch, push):
+        """Return the history, and the pull requests that it comes from."""
+        pulls, reviews, settled = [], [], None
+        for merge in reversed(branch.merges):
+            pull = self.pulls.get(merge.number)
+            if pull and merge.push <= push and pull.finished is not None:
+                settled = entries_of(pull.finished)
+                break
+            if pull and merge.push <= push and pull.phase != "applied":
+                pulls.insert(0, pull)
+                shown = pull.shown or Shown()
+                reviews.insert(0, Review(shown, merge.push < push, pull.by_bot, pull.attended))
+        return History(reviews, settled), pulls
+
+    def review(self, pull, inputs):
+        main = self.branches["main"]
+        head = changed(main.files, pull.changes)
+        if len({each.name for each in head.values()}) < len(head):
+            return  # it would not validate
+        history, _ = self.look_back(main, next(self.clock))
+        items = self.plan(head, main.files, "main", inputs, history)
+        on_drift = inputs["on_drift"] or ("keep" if pull.by_bot else "revert")
+        pull.items = self.decide(items, Consent(True, on_drift=on_drift, assumed=True), {}).items
+        if pull.shown or Report("review", items=pull.items).has_news:
+            pull.shown = record(pull.items, on_drift == "keep")
+
+    def deploy(self, name, push, before, after, inputs, weather):
+        if after != self.branches[name].files:
+            return  # superseded
+        history, pulls = self.look_back(self.branches[name], push)
+        items = self.plan(after, before, name, inputs, history)
+        consent = Consent(True, on_drift=inputs["on_drift"] or None, reviews=history.reviews)
+        done = self.apply(items, consent, name, inputs, weather)
+        finished = not Report("apply", items=done).failed
+        for pull in filter(lambda each: each.shown, pulls):
+            if weather != "calm" and self.dice.random() < 0.5:
+                return
+            settled = is_settled(pull.shown, done)
+            finished &= settled
+            pull.phase = "applied" if settled else "incomplete"
+            pull.finished = after if finished else None
+
+    def plan(self, files, base, branch, inputs, history):
+        entries, archived = entries_of(files), list(self.archived.values())
+        repository = Repository(
+            self.author(branch),
+            covers=lambda file: True,
+            entries_in=lambda file: [entry_of(file, files[file])] if file in files else (),
+            referrer=lambda _, live: next(
+                (f for f in files if files[f].name == live.spec.name), None
+            ),
+            unread=lambda: None,
+        )
+        projects = {"staging" if branch == "staging" else "shop"}
+        on_remove, prune = inputs.get("on_remove", "archive"), inputs.get("prune", False)
+        planner = Planner(TRAITS["qoder"], repository, projects, on_remove, prune, history)
+        lives = mark_copies(list(self.lives.values()), archived)
+        return planner.plan(pair(entries, entries_of(base)), lives, archived)
+
+    @staticmethod
+    def author(branch):
+        return Author(branch and "1", source_of(branch))
+
+    @staticmethod
+    def decide(items, consent, inputs):
+        limits = gate.Limits((), inputs.get("max_removals", 3))
+        return gate.decide(Plan(tuple(map(Step, items))), consent, limits)
+
+    def apply(self, items, consent, branch, inputs, weather):
+        plan = self.decide(items, consent, inputs)
+        for removals in (False, True):
+            plan = plan.with_items(
+                self.write(item, self.author(branch), weather)
+                if item.permit and (item.action is Action.REMOVE) == removals
+                else item
+                for item in plan.items
+            )
+            plan = plan if removals else gate.decide_removals(plan)
+        return plan.items
+
+    def write(self, item, author, weather):
+        """In bad weather a write may not land, or land and be reported as failed."""
+        failed = item.ended(Outcome.FAILED, "error", text="Injected")
+        if weather != "calm" and self.dice.random() < 0.3:
+            return failed
+        entry, live = item.entry, item.live
+        if live is None:
+            self.add(entry.spec, tags_for_create(entry, author, self.now()))
+        elif entry is None:
+            (self.archive if item.disposal == "archive" else self.delete)(live.id)
+        elif item.permit is Permit.STAMP_ONLY or not item.changes:
+            self.store(replace(live, tags=tags_for_restamp(entry, author, live), copy_of=None))
+        else:
+            tags = tags_for_update(entry, author, live)
+            self.store(replace(live, spec=item.target, tags=tags, copy_of=None))
+        if weather != "calm" and self.dice.random() < 0.3:
+            return failed
+        return replace(item, outcome=item.outcome or Outcome.APPLIED)

@@ -1,0 +1,142 @@
+"""The oracle judges each run by what it did to the account. It calls none of the product's code.
+
+Its rule: a run of the deploy branch may overwrite a value only if the branch put it there or
+declared it since, or if a merged review showed it being overwritten and that consent is unused.
+"""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+FIELDS = ("name", "description", "pip", "note")
+
+
+@dataclass(frozen=True)
+class Declared:
+    """One entry, alone in its file. `identity` stays when its key, name or file changes."""
+
+    identity: str
+    key: str
+    name: str
+    description: str = ""
+    pip: str = ""
+    note: str = ""
+    project: str = "shop"
+
+
+@dataclass(frozen=True)
+class Found:
+    """One live environment that is not archived."""
+
+    name: str
+    description: str
+    pip: str
+    note: str
+    tags: tuple
+
+
+class Oracle:
+    def __init__(self):
+        self.identities = {}  # by every name that was ever declared
+        self.vouched = defaultdict(set)  # by identity and field: what the branch may overwrite
+        self.from_laptops = defaultdict(set)  # likewise, and what a laptop may overwrite as well
+        self.last_by_laptop = set()  # the identities that a laptop has applied since the branch did
+        self.shown = {}  # by open pull request: (id, field, value) that its comment shows going
+        self.consent = set()  # the same, of merged ones, and not used yet
+        self.foreign = set()  # ids that no run of ours may touch
+        self.archived_by_hand = set()  # identities whose entry has not changed since
+        self.unapplied = set()  # identities whose entry changed since it was last seen live
+        self.lenient = False  # the release is at work: its losses are noted, and not judged
+
+    def declared(self, entries, on_laptop=False):
+        for entry in entries:
+            self.identities[entry.name] = entry.identity
+            for field in FIELDS:
+                values = self.from_laptops if on_laptop else self.vouched
+                values[entry.identity, field].add(getattr(entry, field))
+
+    def changed_on_branch(self, identities):
+        self.unapplied |= identities
+        self.archived_by_hand -= identities
+
+    def archived(self, found):
+        identity = self.identities[found.name]
+        if identity not in self.unapplied:
+            self.archived_by_hand.add(identity)
+
+    def reviewed(self, number, overwritten, live):
+        """`overwritten` holds the names and fields that the comment shows going."""
+        self.shown[number] = {
+            (id, field, getattr(found, field))
+            for id, found in live.items()
+            for field in FIELDS
+            if (found.name, field) in overwritten
+        }
+
+    def merged(self, number):
+        self.consent |= self.shown.pop(number, set())
+
+    def judge(self, before, after, *, by, base=(), tip=(), whole=False):
+        """`by` is merge, manual, laptop or other. A `whole` run met no fault, and was not late."""
+        base, tip = ({entry.identity: entry for entry in side} for side in (base, tip))
+        self._require(max(Counter(x.name for x in after.values()).values()) == 1, "a twin exists")
+        for id, old in before.items():
+            new = after.get(id)
+            if new == old:
+                continue
+            if id in self.foreign or by == "other":
+                self._require(id in self.foreign and by == "other", f"{old} is foreign")
+            else:
+                self._judge_write(id, old, new, by, base)
+        for id in after.keys() - before.keys():
+            if by == "other":
+                self.foreign.add(id)
+                continue
+            identity = self.identities[after[id].name]
+            recreated = by == "merge" and identity in self.archived_by_hand
+            # Whoever runs the very push that changed the entry again has asked for that.
+            recreated &= base.get(identity) == tip.get(identity)
+            self._require(not recreated, f"{after[id].name} was archived by hand, and is back")
+            self.archived_by_hand.discard(identity)
+            if by == "laptop":
+                self.last_by_laptop.add(identity)
+        if whole and not self.lenient:
+            self._confirm(after, tip)
+
+    def _judge_write(self, id, old, new, by, base):
+        identity = self.identities[old.name]
+        lost = [f for f in FIELDS if new is None or getattr(new, f) != getattr(old, f)]
+        for field in lost:
+            value, vouched = getattr(old, field), self.vouched[identity, field]
+            allowed = value in vouched
+            if by == "laptop":
+                allowed |= value in self.from_laptops[identity, field]
+            if by == "merge":
+                allowed |= (id, field, value) in self.consent
+                # The base's value is no edit, unless it is a roll-back of what has been applied.
+                rolled_back = len(vouched) == 1 and identity not in self.last_by_laptop
+                in_base = identity in base and getattr(base[identity], field) == value
+                allowed |= in_base and not (rolled_back and new)
+            self._require(allowed, f"an unseen edit was lost: {field} `{value}` of {old.name}")
+            if new and by != "laptop":
+                self.vouched[identity, field] = {getattr(new, field)}
+        if by == "laptop":
+            self.last_by_laptop.add(identity)
+        elif lost:
+            self.last_by_laptop.discard(identity)
+        if lost:  # an edit that is put back from now on is a new edit
+            self.consent = {each for each in self.consent if each[0] != id}
+            for number, shown in () if self.lenient else self.shown.items():
+                self.shown[number] = {each for each in shown if each[0] != id}
+
+    def _confirm(self, live, tip):
+        """Where a run has seen a field as declared, older values are no longer the branch's."""
+        for id, found in live.items():
+            entry = None if id in self.foreign else tip.get(self.identities.get(found.name))
+            agreeing = [f for f in FIELDS if entry and getattr(entry, f) == getattr(found, f)]
+            for field in agreeing:
+                self.vouched[entry.identity, field] = {getattr(entry, field)}
+            if len(agreeing) == len(FIELDS):
+                self.unapplied.discard(entry.identity)
+
+    def _require(self, holds, violation):
+        assert holds or self.lenient, violation
