@@ -52,7 +52,7 @@ class LookBack:
         """Say whether to go back to the last finished apply although nothing looks unsettled.
 
         That is done once, by a run that can then record in a comment that it finished. Where the
-        declarations lie among other files, most commits there are not theirs, and it costs too much.
+        declarations lie among other files, most commits are not theirs, and it costs too much.
         """
         if self.log.ended or not any(merge.comment for merge in self.unsettled):
             return False

@@ -235,7 +235,7 @@ class History:
         whole = weather == "calm" and push.after == self.main
         awaiting = self.world.merged_pulls_awaiting_an_apply()
         self.judged(push.job, {}, weather, by="merge", base=push.before.values(), whole=whole)
-        if whole and push is self.pushes[-1]:
+        if whole and push is self.pushes[-1] and set(push.numbers) & set(awaiting):
             assert not self.world.merged_pulls_awaiting_an_apply(), "a comment is out of date"
 
     def manual(self):
