@@ -31,3 +31,4 @@ jobs:
           QODER_PAT: ${{ secrets.QODER_PAT }}
         with:
           path: examples/agents.yaml
+          on_drift: keep # a merge leaves live edits to the fields that it does not change

@@ -94,7 +94,7 @@ def test_a_folder_of_declarations_gets_no_starter_and_keeps_the_provider(tmp_pat
     shutil.copytree(ROOT / "examples/single-environment", tmp_path / "environments")
     start(tmp_path, path="environments")
     assert not (tmp_path / "environments/agents.yaml").exists()
-    assert inputs(tmp_path) == {"path": "environments", "provider": "qoder"}
+    assert inputs(tmp_path) == {"path": "environments", "provider": "qoder", "on_drift": "keep"}
 
 
 @pytest.mark.parametrize(
@@ -112,6 +112,12 @@ def test_the_deploy_branch_is_found_in_git(commands, branch, tmp_path):
     start(tmp_path)
     assert workflow(tmp_path, "apply")["on"]["push"]["branches"] == [branch]
     assert "branch" not in inputs(tmp_path)
+
+
+def test_the_review_and_the_apply_get_the_same_inputs_and_keep_drift(tmp_path):
+    start(tmp_path)
+    ((_, apply),) = envbot_steps(workflow(tmp_path, "apply"))
+    assert apply["with"] == inputs(tmp_path) == {"path": "agents.yaml", "on_drift": "keep"}
 
 
 def test_a_named_branch_is_the_trigger_and_the_deploy_branch(tmp_path):
