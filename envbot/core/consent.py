@@ -77,7 +77,7 @@ def keeps_drift(consent: Consent, item: EnvironmentPlan) -> bool:
 
 def milder_removal_shown(consent: Consent, item: EnvironmentPlan) -> str | None:
     """Return the removal that its review showed, if this one is harsher."""
-    shown = promised(consent.reviews, *ids_of(item))
+    shown = promised(consent.reviews, *ids_of(item)) if item.disposal else None
     if shown in REMOVALS and REMOVALS.index(shown) < REMOVALS.index(deed_of(item)):
         return shown
     return None

@@ -58,12 +58,15 @@ def decide_step(item: EnvironmentPlan, consent: Consent) -> EnvironmentPlan:
     """Permit one write, leave its environment alone, or hold it."""
     if item.unread:
         return _held(item, "partly-unread", part=item.unread)
+    shown = milder_removal_shown(consent, item)
+    if shown and shown != item.disposal:
+        return _held(item, "harsher-removal", shown=shown, now=item.disposal)
     if consent.overwrite:
         loses = needs_review(item)
         return replace(item, permit=Permit.OVERWRITE if loses else Permit.LOSES_NOTHING)
-    if item.action is Action.REMOVE:
-        return _decide_removal(item, consent)
-    if consent.merge and item.edited_outside:
+    if shown:
+        return _held(item, "config-not-shown")
+    if consent.merge and item.edited_outside and item.action is not Action.REMOVE:
         item = _with_agreed_fields(item, consent)
         if all(change.origin is Origin.DRIFT for change in item.changes):
             return _stamp_only(replace(item, outcome=Outcome.LEFT_ALONE))
@@ -73,6 +76,8 @@ def decide_step(item: EnvironmentPlan, consent: Consent) -> EnvironmentPlan:
         return replace(item, permit=Permit.LOSES_NOTHING)
     if agrees_to(consent, item):
         return replace(item, permit=Permit.SEEN)
+    if item.action is Action.REMOVE:
+        return _held(item, "removal-loses-edit")
     if not item.overwrites_edit:
         return _held(item, "self-hosted")
     if not all(review.attended for review in consent.reviews):
@@ -96,18 +101,6 @@ def decide_removals(plan: Plan[Account]) -> Plan[Account]:
 def restamped_meanwhile(planned: Live, current: Live) -> bool:
     """Say whether something else has applied to the environment since the plan was made."""
     return any(planned.tags.get(tag) != current.tags.get(tag) for tag in OWN_TAGS)
-
-
-def _decide_removal(item: EnvironmentPlan, consent: Consent) -> EnvironmentPlan:
-    if shown := milder_removal_shown(consent, item):
-        if shown == "delete":
-            return _held(item, "config-not-shown")
-        return _held(item, "harsher-removal", shown=shown, now=item.disposal)
-    if not needs_review(item):
-        return replace(item, permit=Permit.LOSES_NOTHING)
-    if agrees_to(consent, item):
-        return replace(item, permit=Permit.SEEN)
-    return _held(item, "removal-loses-edit")
 
 
 def _held(item: EnvironmentPlan, code: str, **details: object) -> EnvironmentPlan:

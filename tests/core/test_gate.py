@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 
 from envbot.core.consent import Consent
-from envbot.core.gate import Limits, decide, decide_step
-from envbot.core.plan import Plan, Step
+from envbot.core.gate import Limits, decide, decide_removals, decide_step, restamped_meanwhile
+from envbot.core.plan import Action, EnvironmentPlan, Note, Outcome, Permit, Plan, Step
 from envbot.core.problems import Problem
 from envbot.core.reviews import fingerprints_shown
 from envbot.report.notes import note_text
@@ -103,10 +103,128 @@ def test_a_prompt_confirms_no_write_that_came_up_while_it_waited():
     shown = plan([NEW], [live], prune=True)
     now = plan([NEW], [live, applied(entry("a-colleagues"))], prune=True)
     assert [item.outcome for item in decided(now, Consent(confirmed=shown))] == [None, "held"]
+    assert decided(now, Consent(confirmed=()))[0].notes == (Note("changed-at-prompt"),)
 
 
 def test_an_error_in_the_plan_stops_every_write_and_an_unread_account_does_not():
     items, error = plan([NEW], []), (Problem("any", "Wrong."),)
     (stopped,) = decided(items, Consent(overwrite=True), problems=error)
     assert (stopped.permit, stopped.outcome) == (None, "not_run")
+    assert stopped.notes == (Note("errors-first"),)
     assert decided(items, account_problems=error)[0].permit
+
+
+@pytest.mark.parametrize(
+    ("case", "consent", "permit", "note"),
+    [
+        ("matches its stamp", MERGE, Permit.LOSES_NOTHING, None),
+        ("matches its stamp", Consent(overwrite=True), Permit.LOSES_NOTHING, None),
+        ("conflict", Consent(overwrite=True), Permit.OVERWRITE, None),
+        ("conflict", Consent(assumed=True), Permit.SEEN, None),
+        ("conflict", MERGE, None, "unseen-edit"),
+        ("only drift", MERGE, None, None),
+        ("self-hosted adoption", MERGE, None, "self-hosted"),
+        ("removal of an edit", MERGE, None, "removal-loses-edit"),
+    ],
+)
+def test_each_decision_has_its_reason(case, consent, permit, note):
+    (item,) = decided([item_for(case)], consent)
+    assert (item.permit, item.notes) == (permit, (Note(note),) if note else ())
+
+
+@pytest.mark.parametrize(("script", "outcome"), [(None, "left_alone"), ("changed", "held")])
+def test_the_stamp_catches_up_while_a_field_may_not_be_written(script, outcome):
+    live = applied(OLD, description="new", setup_script="hotfix")
+    (item,) = decided(plan([entry(description="new", setup_script=script)], [live], [OLD]))
+    assert (item.outcome, item.permit) == (outcome, Permit.STAMP_ONLY)
+
+
+def test_what_writes_nothing_gets_no_permit():
+    assert decided(plan([OLD], [applied(OLD)]))[0].permit is None
+
+
+def test_an_environment_that_was_archived_by_hand_is_left_alone():
+    (item,) = plan([OLD], [], [OLD], [applied(OLD)])
+    (changed,) = plan([NEW], [], [OLD], [applied(OLD)])
+    assert decide_step(item, MERGE).outcome == "left_alone"
+    assert decide_step(changed, replace(MERGE, on_drift="keep")).target == NEW.spec
+
+
+def test_an_unread_part_of_the_repository_holds_a_removal_even_with_overwrite():
+    (item,) = decided(plan([], [applied(OLD)], [OLD], unread="it"), Consent(overwrite=True))
+    assert (item.outcome, item.notes) == ("held", (Note("partly-unread", {"part": "it"}),))
+
+
+def test_overdue_removals_give_way_and_become_orphans():
+    base = [entry(f"env-{n}") for n in range(3)]
+    first, *own = plan([], [applied(each) for each in base], base)
+    items = [replace(first, overdue=True), *own]
+    assert [item.permit for item in decided(items, most=3)] == [Permit.LOSES_NOTHING] * 3
+    orphan, *others = decided(items, most=2)
+    notes = Note("overdue-orphan"), Note("too-many-removals", {"count": 3, "most": 2})
+    assert orphan == EnvironmentPlan("orphan", "qoder", "env-0", live=first.live, notes=notes)
+    assert all(item.permit for item in others)
+
+
+def test_the_limit_on_removals_holds_no_update():
+    items = decided(plan([NEW], [applied(OLD), applied(entry("b"))], [OLD, entry("b")]), most=0)
+    assert [item.outcome for item in items] == [None, "held"]
+
+
+ERROR, WARNING = Problem("any", "Wrong."), Problem("any", "Odd.", severity="warning")
+
+
+@pytest.mark.parametrize(
+    ("other", "problem", "waits"),
+    [
+        ({}, WARNING, False),
+        ({}, ERROR, True),
+        ({"outcome": Outcome.FAILED}, WARNING, True),
+        ({"action": Action.BLOCKED}, WARNING, True),
+    ],
+)
+def test_removals_wait_for_everything_else(other, problem, waits):
+    update, removal, held = decided(
+        [item_for(c) for c in ("matches its stamp", "removal", "removal of an edit")]
+    )
+    items = [replace(update, **other), removal, *[held] * waits]
+    after = decide_removals(Plan(tuple(map(Step, items)), account_problems=(problem,))).items
+    waiting = replace(removal, permit=None, outcome="held", notes=(Note("removals-wait"),))
+    assert list(after) == [items[0], waiting if waits else removal, *items[2:]]
+    alone = Plan(tuple(map(Step, items[:2])), account_problems=(problem,))
+    assert bool(decide_removals(alone).items[1].permit) != waits
+
+
+def test_any_of_our_tags_shows_that_something_else_has_applied():
+    live = applied(OLD)
+    assert not restamped_meanwhile(live, replace(live, tags={**live.tags, "agents.other": "x"}))
+    for tag in live.tags:
+        assert restamped_meanwhile(live, replace(live, tags={**live.tags, tag: "x"}))
+
+
+@pytest.mark.parametrize(
+    ("only", "written"),
+    [
+        (["new-key"], ["a,b"]),
+        (["old-key"], ["a,b"]),
+        (["a,b"], ["a,b"]),
+        (["new-key, c,"], ["a,b", "c"]),
+        (["c"], ["c"]),
+    ],
+)
+def test_only_names_environments_by_name_or_key(only, written):
+    old = entry("old-key", "a,b")
+    items = plan([entry("new-key", "a,b"), entry("c")], [applied(old)], [old])
+    for before, after in zip(items, decided(items, only=only), strict=True):
+        skipped = EnvironmentPlan("skipped", "qoder", before.name, before.entry)
+        assert after.permit if before.name in written else after == skipped
+
+
+def test_an_unknown_name_in_only_is_an_error_that_stops_the_others_too():
+    whole = Plan(tuple(map(Step, plan([NEW], []))), problems=(WARNING,))
+    result = decide(whole, MERGE, Limits(["build", "typo"], 3))
+    message = "`only` names `typo`, which is neither declared nor removed here."
+    assert result.problems[1:] == (
+        Problem("bad-setting", message, "Give an environment's name or key."),
+    )
+    assert result.items[0].action == "skipped"

@@ -4,9 +4,9 @@ import pytest
 
 from envbot.core.model import MANAGERS, STAMP_TAG
 from envbot.core.reviews import fingerprint
-from envbot.core.stamp import MAX_LENGTH, read_stamp
-from envbot.core.tags import Author, tags_for_create
-from tests.core.builders import by_hand, entry
+from envbot.core.stamp import COMMAND_LINE, MAX_LENGTH, next_count, read_stamp
+from envbot.core.tags import Author, shortest_stamp, tags_for_create, tags_for_restamp
+from tests.core.builders import MAIN, applied, by_hand, entry
 
 DECLARED = entry(packages={"apt": ("jq",)}, setup_script="make\n", metadata={"team": "é"})
 # Stored in users' accounts and comments: every later release must read these as they stand.
@@ -56,3 +56,42 @@ def test_the_fullest_environment_fits():
         metadata={str(n) * 32: "v" * 512 for n in range(13)},
     )
     assert len(tags_for_create(full, Author("9" * 20), "nonce")[STAMP_TAG]) <= MAX_LENGTH
+
+
+MARKED = VERSION_1.replace('TLJ"', 'TLJ@5Knk2002a#Qm3xT0a_k"')
+
+
+def test_the_marks_are_read_and_written_as_they_stand():
+    stamp = stamped(MARKED)
+    assert (stamp.source, stamp.writes, stamp.lineage) == (MAIN, 42, "Qm3xT0a_k")
+    assert (stamp.records(DECLARED.spec), stamp.encoded()) == (True, MARKED)
+    assert stamped(MARKED.replace("002a", "-02a")) is None
+
+
+def test_the_source_fits_beside_the_longest_stamp_that_is_valid():
+    room = MAX_LENGTH - len(shortest_stamp(entry(file=""), "9" * 20))
+    text = tags_for_create(entry(file="f" * room), Author("9" * 10, MAIN), "nonce")[STAMP_TAG]
+    assert (len(text), stamped(text).source, stamped(text).lineage) == (MAX_LENGTH, MAIN, None)
+
+
+def test_the_count_of_writes_never_returns_to_zero():
+    assert [next_count(each) for each in (0, 1, 0xFFFF)] == [1, 2, 1]
+
+
+@pytest.mark.parametrize(
+    ("stamped_by", "author", "live", "source"),
+    [
+        (MAIN, COMMAND_LINE, {"description": "old"}, MAIN),  # it confirms nothing new
+        (MAIN, COMMAND_LINE, {"description": "new"}, COMMAND_LINE),
+        (COMMAND_LINE, MAIN, {"description": "new"}, MAIN),
+        (COMMAND_LINE, MAIN, {"description": "new", "setup_script": "x"}, COMMAND_LINE),
+        (MAIN, MAIN, {"description": "new", "setup_script": "x"}, MAIN),
+    ],
+)
+def test_a_restamp_vouches_only_for_what_its_author_may(stamped_by, author, live, source):
+    found = applied(entry(description="old"), source=stamped_by, **live)
+    tags = tags_for_restamp(entry(description="new"), Author("1", author), found)
+    stamp = stamped(tags[STAMP_TAG])
+    assert (stamp.source, stamp.writes) == (source, 1)
+    assert stamp.holds("description", live["description"])
+    assert stamp.holds("config.setup_script", None)
