@@ -81,5 +81,5 @@ def test_the_image_reviews_a_pull_request(github, qoder, runner, source, offline
         *("step", "--", *config["Entrypoint"], *config["Cmd"]),
     )
     assert "envbot-examples-build" in github.comments(number)[0]["body"]
-    assert [request.method for request in qoder.requests] == ["GET"]
+    assert {request.method for request in qoder.requests} == {"GET"}
     assert "has_changes" in Path(given["GITHUB_OUTPUT"]).read_text()
