@@ -58,8 +58,9 @@ def underneath_pygithub(pause: Callable[[float], None]) -> Iterator[None]:
         connection.session.mount(f"{connection.protocol}://", _ApiAdapter(pause))
         return connection
 
-    plain: Any = partial(connect, HTTPRequestsConnectionClass)
-    secure: Any = partial(connect, HTTPSRequestsConnectionClass)
+    # PyGithub keeps these as class attributes, where Python 3.14 binds a bare partial to `self`.
+    plain: Any = staticmethod(partial(connect, HTTPRequestsConnectionClass))
+    secure: Any = staticmethod(partial(connect, HTTPSRequestsConnectionClass))
     Requester.injectConnectionClasses(plain, secure)
     try:
         yield

@@ -254,3 +254,12 @@ def test_the_hashes_in_stored_comments_stay_as_they_are():
         "YW-PutBF",
         "O1CS3McC",
     )
+
+
+def test_under_keep_each_environments_conflict_is_recorded_and_only_that_needs_consent():
+    base = [entry(name, description="old") for name in "ab"]
+    declared = [entry(name, description="new", metadata={"team": "x"}) for name in "ab"]
+    items = plan(declared, [applied(each, **CONFLICT) for each in base], base)
+    foretold = [decide_step(item, Consent(True, on_drift="keep", assumed=True)) for item in items]
+    review = Review(record(foretold, True))
+    assert [merged(item, review).permit for item in items] == [Permit.SEEN] * 2

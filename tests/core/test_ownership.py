@@ -107,3 +107,8 @@ def test_another_project_in_a_file_that_declares_things_is_no_orphan():
 def test_either_a_project_or_a_stamp_makes_it_tagged():
     lives = by_hand(), tagged(), without(PROJECT_TAG, applied(entry()))
     assert list(map(is_untagged, lives)) == [True, False, False]
+
+
+def test_a_stamp_whose_project_tag_was_deleted_is_no_other_projects():
+    live = without(PROJECT_TAG, applied(entry()))
+    assert foreign_owner(live, entry(), entry(), repository(repository=None)) is None

@@ -33,7 +33,7 @@ def test_existing_files_keep_their_providers_and_name_the_secrets(world):
     Path("shop/single.yaml").write_text("name: single\nconfig: {type: cloud}\n")
     assert envbot("init", "shop", env={}).status == 0
     assert list(step("apply")["env"]) == ["MINE", "ID", "ANTHROPIC_API_KEY"]
-    assert step("apply")["with"] == {"path": "shop"}
+    assert step("apply")["with"] == {"path": "shop", "on_drift": "keep"}
 
 
 def test_a_second_init_says_that_the_workflows_do_not_cover_its_file(world):
