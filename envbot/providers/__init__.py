@@ -7,6 +7,7 @@ from envbot.providers.ark import Ark
 from envbot.providers.bailian import Bailian
 from envbot.providers.base import Provider as Provider
 from envbot.providers.claude import Claude
+from envbot.providers.logins import federation_is_set_up, key_variable_in_use
 from envbot.providers.qoder import Qoder
 
 PROVIDERS: dict[str, Provider] = {
@@ -21,5 +22,9 @@ def first_with_credential(env: Mapping[str, str]) -> str:
     """Return the first provider whose credential is set, for a command with no declaration."""
     for name, provider in PROVIDERS.items():
         if any(env.get(variable) for variable in provider.credential_variables):
+            return name
+    # A plain key of any provider comes first: other tools leave tokens in the variables.
+    for name, provider in PROVIDERS.items():
+        if key_variable_in_use(provider, env) or federation_is_set_up(provider, env):
             return name
     return DEFAULT_PROVIDER

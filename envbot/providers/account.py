@@ -1,39 +1,38 @@
-"""This module finds an account's address and credential in a provider block and the variables."""
+"""This module finds an account's address and login in a provider block and the variables."""
 
-import ipaddress
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
 from envbot.core.problems import EnvbotError, Problem
 from envbot.providers import PROVIDERS, Provider
+from envbot.providers.addresses import check_address
+from envbot.providers.base import Setting
+from envbot.providers.keyring import Keyring
+from envbot.providers.logins import Federation, Login, exchange_address, find_login
 
 _REFERENCE = re.compile(r"\$\{([^{}]+)\}")
-_VISIBLE_ASCII = re.compile(r"[!-~]+")
 
 
 @dataclass(frozen=True)
 class Account:
     """An account is where environments live, and equal accounts hold the same ones.
 
-    Only the provider's name and the credential's variable are safe to print.
+    Only the provider's name and the login are safe to print.
     """
 
     provider: str
     address: str = field(repr=False)
-    credential: str = field(repr=False)
-    headers: Mapping[str, str] = field(repr=False, compare=False)
+    login: Login
+    workspace: str = field(repr=False)  # empty if the login or the address settles it
+    exchange_address: str = field(repr=False, compare=False)
+    headers: Mapping[str, str] = field(repr=False, compare=False)  # besides the login's
     secrets: tuple[str, ...] = field(repr=False, compare=False)
-    credential_variable: str = field(compare=False)
-
-    @property
-    def loopback(self) -> bool:
-        return _is_loopback(urlsplit(self.address).hostname or "")
+    keyring: Keyring = field(repr=False, compare=False)
 
     def hide_secrets(self, text: str) -> str:
-        """Return the text with `***` for the credential and each other value of a variable."""
-        for secret in sorted(self.secrets, key=len, reverse=True):
+        """Return the text with `***` for each credential, token and value of a variable."""
+        for secret in sorted({*self.secrets, *self.keyring.secrets}, key=len, reverse=True):
             text = text.replace(secret, "***")
         return text
 
@@ -55,11 +54,16 @@ def expand(text: str, env: Mapping[str, str]) -> str:
     return _REFERENCE.sub(value, text)
 
 
-def resolve(provider: str, settings: Mapping[str, str], env: Mapping[str, str]) -> Account:
+def resolve(
+    provider: str,
+    settings: Mapping[str, str],
+    env: Mapping[str, str],
+    keyring: Keyring | None = None,
+) -> Account:
     """Return the account that a provider block opens. Only the keys needed are expanded."""
     api = PROVIDERS[provider]
-    variable, credential = _credential(api, settings, env)
-    secrets = [credential]
+    login = find_login(api, _named_variable(api, settings), env)
+    secrets = list(login.secrets)
 
     def setting(key: str) -> str:
         """Return a key's expanded value, and keep its variables' values as secrets."""
@@ -68,25 +72,24 @@ def resolve(provider: str, settings: Mapping[str, str], env: Mapping[str, str]) 
         secrets.extend(env[name].strip() for name in _REFERENCE.findall(text))
         return value
 
-    if address := env.get(api.address_variable, "").strip():
-        _check_address(address, api.address_variable)
-    elif api.address_key and (address := setting(api.address_key)):
-        _check_address(address, f"providers.{provider}.{api.address_key}")
-    else:
-        address = api.default_address(setting("workspace_id"))
+    address = _address(api, setting, env).rstrip("/")
     headers = api.headers(setting)
-    if api.key_header:
-        headers[api.key_header] = credential
-    else:
-        headers["authorization"] = f"Bearer {credential}"
+    workspace = ""
+    if api.workspace_header:
+        workspace = setting("workspace_id") or _default_workspace(api, env)
+        # Federation names the workspace in its exchange, and the token is then tied to it.
+        if workspace and not isinstance(login, Federation):
+            headers[api.workspace_header] = workspace
     _check_headers(headers, provider)
     return Account(
         provider=provider,
-        address=address.rstrip("/"),
-        credential=credential,
+        address=address,
+        login=login,
+        workspace=workspace,
+        exchange_address=exchange_address(login, address, env),
         headers=headers,
         secrets=tuple(dict.fromkeys(secrets)),
-        credential_variable=variable,
+        keyring=keyring or Keyring(),
     )
 
 
@@ -98,13 +101,38 @@ def written_address(provider: str, settings: Mapping[str, str]) -> str:
     return str(settings.get(key) or "")
 
 
+def written_workspace(provider: str, settings: Mapping[str, str]) -> str:
+    """Return the workspace that a block picks among those of one address, as written, or ""."""
+    if PROVIDERS[provider].workspace_header is None:
+        return ""
+    return str(settings.get("workspace_id") or "")
+
+
 def review_may_use(
     provider: str,
     settings: Mapping[str, str],
     base_settings: Iterable[Mapping[str, str]],
     env: Mapping[str, str],
 ) -> bool:
-    """Return whether the address is one that the author of a pull request cannot have chosen."""
+    """Return whether the author of a pull request cannot have chosen the address or workspace."""
+    bases = list(base_settings)
+    if not _address_is_trusted(provider, settings, bases, env):
+        return False
+    # A login may reach several workspaces, and a review would show what is in the one it names.
+    workspace = written_workspace(provider, settings)
+    if workspace in ("", _default_workspace(PROVIDERS[provider], env)):
+        return True
+    if _is_set_by_workflow(workspace):
+        return True
+    return any(workspace == written_workspace(provider, base) for base in bases)
+
+
+def _address_is_trusted(
+    provider: str,
+    settings: Mapping[str, str],
+    bases: Iterable[Mapping[str, str]],
+    env: Mapping[str, str],
+) -> bool:
     api = PROVIDERS[provider]
     address = written_address(provider, settings)
     if not address or env.get(api.address_variable, "").strip():
@@ -112,48 +140,62 @@ def review_may_use(
     # Judged as written: a reference inside the host could expand to another host.
     if re.fullmatch(rf"https://(?:{api.own_hosts})(?::443)?(?:/.*)?", address, re.I | re.ASCII):
         return True
-    # The runner fills GITHUB_* from the event, such as with the name of the author's branch.
-    reference = _REFERENCE.fullmatch(address)
-    if reference and not reference[1].upper().startswith("GITHUB_"):
+    if _is_set_by_workflow(address):
         return True
-    return any(address == written_address(provider, base) for base in base_settings)
+    return any(address == written_address(provider, base) for base in bases)
 
 
-def _credential(
-    api: Provider, settings: Mapping[str, str], env: Mapping[str, str]
-) -> tuple[str, str]:
-    """Return the name of the variable that holds the credential, and its value."""
-    names = api.credential_variables
-    if written := settings.get("api_key"):
-        reference = _REFERENCE.fullmatch(str(written).strip())
-        if not reference:
-            raise EnvbotError(
-                Problem(
-                    "bad-credential",
-                    f"`providers.{api.traits.name}.api_key` is not a reference to a variable.",
-                    f"Write `${{{names[0]}}}` there, and keep the key in that variable.",
-                )
-            )
-        names = (reference[1],)
-    for name in names:
-        value = env.get(name, "").strip()
-        if _VISIBLE_ASCII.fullmatch(value):
-            return name, value
-        if value:
-            raise EnvbotError(
-                Problem(
-                    "bad-credential",
-                    f"`{name}` holds a space, a line break or a character outside ASCII.",
-                    "Store the key again, with nothing else in the value.",
-                )
-            )
+def _is_set_by_workflow(written: str) -> bool:
+    """Return whether a value is wholly one reference, to a variable that no author can fill."""
+    reference = _REFERENCE.fullmatch(written)
+    # The runner fills GITHUB_* from the event, such as with the name of the author's branch.
+    return reference is not None and not reference[1].upper().startswith("GITHUB_")
+
+
+def _named_variable(api: Provider, settings: Mapping[str, str]) -> str | None:
+    """Return the variable that the block's `api_key` refers to, or None if it has no such key."""
+    written = settings.get("api_key")
+    if not written:
+        return None
+    if reference := _REFERENCE.fullmatch(str(written).strip()):
+        return reference[1]
     raise EnvbotError(
         Problem(
-            "missing-credential",
-            f"There is no credential for {api.traits.title}: `{names[0]}` is not set, or is empty.",
-            f"Set `{names[0]}`; in a workflow, pass the secret under the step's `env`.",
+            "bad-credential",
+            f"`providers.{api.traits.name}.api_key` is not a reference to a variable.",
+            f"Write `${{{api.credential_variables[0]}}}` there, and keep the key in that variable.",
         )
     )
+
+
+def _address(api: Provider, setting: Setting, env: Mapping[str, str]) -> str:
+    """Return the API's address, from the first place that gives one."""
+    if address := _address_in(api.address_variable, env):
+        return address
+    if api.address_key and (address := setting(api.address_key)):
+        check_address(address, f"providers.{api.traits.name}.{api.address_key}")
+        return address
+    if workspace := setting("workspace_id"):
+        return api.default_address(workspace)
+    for variable in api.sdk_address_variables:
+        if address := _address_in(variable, env):
+            return address
+    return api.default_address(_default_workspace(api, env))
+
+
+def _address_in(variable: str, env: Mapping[str, str]) -> str:
+    """Return the address in a variable, or "" if it is not set. Raise if it is not usable."""
+    address = env.get(variable, "").strip()
+    if address:
+        check_address(address, variable)
+    return address
+
+
+def _default_workspace(api: Provider, env: Mapping[str, str]) -> str:
+    """Return the workspace of a block that names none, or "" if the variables give none."""
+    if api.workspace_variable is None:
+        return ""
+    return env.get(api.workspace_variable, "").strip()
 
 
 def _check_headers(headers: Mapping[str, str], provider: str) -> None:
@@ -162,41 +204,7 @@ def _check_headers(headers: Mapping[str, str], provider: str) -> None:
             raise EnvbotError(
                 Problem(
                     "bad-setting",
-                    f"A value under `providers.{provider}` cannot be sent as the `{name}` header.",
+                    f"A setting of `{provider}` cannot be sent as the `{name}` header.",
                     "Use printable ASCII on one line.",
                 )
             )
-
-
-def _check_address(address: str, source: str) -> None:
-    if not _is_usable(address):
-        raise EnvbotError(
-            Problem(
-                "bad-address",
-                f"`{source}` is not an address that envbot sends a credential to.",
-                "Use `https://HOST/PATH`, with no user, query or fragment. "
-                "Plain `http` is for loopback only.",
-            )
-        )
-
-
-def _is_usable(address: str) -> bool:
-    """Return whether a credential sent to this address goes safely to the host that it shows."""
-    if not _VISIBLE_ASCII.fullmatch(address) or re.search(r"[?#\\]", address):
-        return False
-    try:
-        url = urlsplit(address)
-        host = url.hostname or ""
-        host.encode("idna")  # as the resolver does; refuses an empty or overlong label
-        if not host or url.port == 0 or "@" in url.netloc:
-            return False
-    except ValueError:
-        return False
-    return url.scheme == "https" or (url.scheme == "http" and _is_loopback(host))
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

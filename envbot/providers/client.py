@@ -12,6 +12,7 @@ from envbot.core.model import Live, Spec
 from envbot.core.problems import Problem
 from envbot.providers import PROVIDERS, http
 from envbot.providers.account import Account
+from envbot.providers.auth import auth_for
 from envbot.providers.base import Body
 from envbot.providers.errors import ProviderError
 from envbot.providers.http import Request
@@ -39,6 +40,7 @@ class Client:
         self.traits = self._provider.traits
         self._stop = stop
         self._sender = http.Sender(account, stop)
+        self._auth = auth_for(account, self._sender)
         self._replies = Replies(account)
         self._retries = Retries(self.traits, stop)
         self._address_works = False  # it has answered with a list of environments
@@ -184,7 +186,7 @@ class Client:
         if not cleans_up:
             self._retries.raise_if_down()
         try:
-            body = self._replies.body(request, self._sender.send(request))
+            body = self._replies.body(request, self._sender.send(request, self._auth))
         except ProviderError as error:
             self._retries.record(request.method, error)
             raise

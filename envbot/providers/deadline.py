@@ -57,6 +57,18 @@ def within(seconds: float, stopped: Callable[[], bool]) -> Iterator[None]:
         _current.reset(token)
 
 
+@contextmanager
+def holding(lock: threading.Lock) -> Iterator[None]:
+    """Hold a lock in this block. The wait for it is part of the request that is under way."""
+    for seconds in _current.get().slices(float("inf")):
+        if lock.acquire(timeout=seconds):
+            break
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 def enforce_on(client: httpx.Client) -> None:
     """Make every connection of the client, direct or through a proxy, obey `within`."""
     # The pools under httpx take a "network backend", but httpx has no public way to pass one.

@@ -33,3 +33,22 @@ class AccountDownError(ProviderError):
 
 class StoppedError(AccountDownError):
     """The client has given up because the run was stopped."""
+
+
+class LoginError(ProviderError):
+    """No token could be had for a request, so the request changed nothing."""
+
+    @classmethod
+    def met_by(cls, method: str, failure: ProviderError) -> "LoginError":
+        """Return the failure of an exchange as the error of one request that needed it.
+
+        An exchange's own status must not pass for the request's, where a 404 would mean "gone".
+        So any lasting failure counts as a 401.
+        """
+        return cls(
+            failure.problem,
+            method=method,
+            status=failure.status if failure.transient else 401,
+            transient=failure.transient,
+            retry_after=failure.retry_after,
+        )

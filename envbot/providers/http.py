@@ -7,7 +7,7 @@ import ssl
 import threading
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -17,6 +17,7 @@ from envbot import __version__
 from envbot.core.problems import Problem
 from envbot.providers import PROVIDERS, deadline
 from envbot.providers.account import Account
+from envbot.providers.addresses import is_loopback
 from envbot.providers.base import Body
 from envbot.providers.errors import ProviderError, StoppedError
 
@@ -36,19 +37,29 @@ def pause(seconds: float, stop: threading.Event | None) -> None:
 
 @dataclass(frozen=True)
 class Request:
-    """This describes one request to the environments of an account."""
+    """This describes one request to the environments of an account, or one step of a login."""
 
     method: str
     path: str  # what follows the provider's path for environments
     purpose: str  # completes "... when asked to"
     query: Mapping[str, str] = field(default_factory=dict)
-    headers: Mapping[str, str] = field(default_factory=dict)
-    body: Body | None = None
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    body: Body | None = field(default=None, repr=False)
     confirms_write: bool = False
 
     @property
     def part_of_write(self) -> bool:
         return self.method != "GET" or self.confirms_write
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """This says where a request goes, and how to speak of that place without its address."""
+
+    title: str
+    url: str = field(repr=False)
+    label: str  # stands for it in the debug log
+    advice: str  # what to check if the address may be wrong
 
 
 @dataclass(frozen=True)
@@ -89,43 +100,70 @@ class Sender:
         self._stop_seen_at: float | None = None
         self._reads = Pacer(self._provider.traits.reads_per_second)
         self._writes = Pacer(self._provider.traits.writes_per_second)
-        self._http = _new_client(account, self._title)
+        # Loopback takes no proxy, so a login's host may need a client of the other kind.
+        self._clients: dict[bool, httpx.Client] = {}
+        self._client_for(account.address)
 
     def close(self) -> None:
-        self._http.close()
+        for client in self._clients.values():
+            client.close()
 
-    def send(self, request: Request) -> Reply:
+    def send(self, request: Request, auth: httpx.Auth) -> Reply:
         """Send the request once, and return its reply. Raise if no whole reply comes."""
         pacer = self._reads if request.method == "GET" else self._writes
         # Writes still go out after a stop. With their waits cut short, all would leave at once.
         pacer.wait(None if request.part_of_write else self._stop)
         if self._must_end(request):
             raise self._stopped(request, sent=False)
-        started = time.monotonic()
+        path = self._provider.path + request.path
+        url = self._account.address + path
+        endpoint = Endpoint(self._title, url, path, self._provider.address_advice)
+        request = replace(request, headers={**self._account.headers, **request.headers})
         try:
             with deadline.within(DEADLINE, lambda: self._must_end(request)):
-                reply = self._exchange(request)
+                return self._send_logged(endpoint, request, auth)
         except deadline.CutShortError:
-            self._log(request, started, "the run was stopped")
             raise self._stopped(request, sent=True) from None
+
+    def send_for_login(self, endpoint: Endpoint, request: Request) -> Reply:
+        """Send a step of a login from inside `send`, whose deadline and stop hold for it too."""
+        return self._send_logged(endpoint, request, auth=None)
+
+    def _client_for(self, address: str) -> httpx.Client:
+        loopback = is_loopback(address)
+        if loopback not in self._clients:
+            self._clients[loopback] = _new_client(loopback, self._title)
+        return self._clients[loopback]
+
+    def _send_logged(self, endpoint: Endpoint, request: Request, auth: httpx.Auth | None) -> Reply:
+        started = time.monotonic()
+        try:
+            reply = self._transfer(endpoint.url, request, auth)
+        except deadline.CutShortError:
+            self._log(endpoint, request, started, "the run was stopped")
+            raise
         except httpx.LocalProtocolError:
             raise  # envbot made a request that is not HTTP, which is no fault of the provider
         except (httpx.RequestError, httpx.InvalidURL, _TooLargeError) as error:
-            self._log(request, started, f"{_cause(error)} ({type(error).__name__})")
-            raise self._unreachable(request, error) from None
-        self._log(request, started, f"HTTP {reply.status}", self._request_id(reply))
+            self._log(endpoint, request, started, f"{_cause(error)} ({type(error).__name__})")
+            raise _unreachable(endpoint, request, error) from None
+        self._log(endpoint, request, started, f"HTTP {reply.status}", self._request_id(reply))
         return reply
 
-    def _exchange(self, request: Request) -> Reply:
-        url = self._account.address + self._provider.path + request.path
+    def _transfer(self, url: str, request: Request, auth: httpx.Auth | None) -> Reply:
         headers = dict(request.headers)
         content = None
         if request.body is not None:
             content = json.dumps(request.body)  # escaped to ASCII, so that any string can be sent
             headers["content-type"] = "application/json"
         received = bytearray()
-        with self._http.stream(
-            request.method, url, params=request.query or None, headers=headers, content=content
+        with self._client_for(url).stream(
+            request.method,
+            url,
+            params=request.query or None,
+            headers=headers,
+            content=content,
+            auth=auth,
         ) as response:
             for chunk in response.iter_bytes():
                 received += chunk
@@ -153,15 +191,6 @@ class Sender:
             return ProviderError(Problem("provider-unreachable", message, remedy))
         return StoppedError(Problem("provider-unreachable", message, "Run again."))
 
-    def _unreachable(self, request: Request, error: Exception) -> ProviderError:
-        problem = Problem(
-            "provider-unreachable",
-            f"Could not reach {self._title} to {request.purpose}: {_cause(error)}.",
-            f"{self._provider.address_advice} If it is right, check the network and run again.",
-        )
-        transient = isinstance(error, httpx.RequestError)
-        return ProviderError(problem, method=request.method, transient=transient)
-
     def _request_id(self, reply: Reply) -> str:
         """Return the id by which the provider's support can find the request, or ""."""
         candidates = [reply.headers.get("request-id"), reply.headers.get("x-request-id")]
@@ -172,12 +201,19 @@ class Sender:
                 return self._account.hide_secrets(text)
         return ""
 
-    def _log(self, request: Request, started: float, outcome: str, request_id: str = "") -> None:
+    def _log(
+        self,
+        endpoint: Endpoint,
+        request: Request,
+        started: float,
+        outcome: str,
+        request_id: str = "",
+    ) -> None:
         log.debug(
             "%s %s %s: %s, %d ms%s",
             self._account.provider,
             request.method,
-            self._provider.path + request.path,
+            endpoint.label,
             outcome,
             (time.monotonic() - started) * 1000,
             f", request id {request_id}" if request_id else "",
@@ -186,6 +222,16 @@ class Sender:
 
 class _TooLargeError(Exception):
     """A reply has more than `LARGEST_REPLY` bytes."""
+
+
+def _unreachable(endpoint: Endpoint, request: Request, error: Exception) -> ProviderError:
+    problem = Problem(
+        "provider-unreachable",
+        f"Could not reach {endpoint.title} to {request.purpose}: {_cause(error)}.",
+        f"{endpoint.advice} If it is right, check the network and run again.",
+    )
+    transient = isinstance(error, httpx.RequestError)
+    return ProviderError(problem, method=request.method, transient=transient)
 
 
 def _cause(error: Exception) -> str:
@@ -203,14 +249,14 @@ def _cause(error: Exception) -> str:
     return "no connection could be made"
 
 
-def _new_client(account: Account, title: str) -> httpx.Client:
+def _new_client(loopback: bool, title: str) -> httpx.Client:
     headers = {"accept": "application/json", "user-agent": f"envbot/{__version__}"}
     try:
         client = httpx.Client(
-            headers=headers | dict(account.headers),
+            headers=headers,
             timeout=TIMEOUT,
             follow_redirects=False,
-            trust_env=not account.loopback,  # a proxy would be handed the credential in the clear
+            trust_env=not loopback,  # a proxy would be handed the credential in the clear
             verify=_ssl_context(),
         )
     except (ImportError, OSError, ValueError, httpx.InvalidURL):

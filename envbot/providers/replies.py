@@ -13,8 +13,8 @@ from envbot.core.problems import Problem
 from envbot.core.traits import Traits
 from envbot.providers import PROVIDERS
 from envbot.providers.account import Account
-from envbot.providers.errors import ProviderError
-from envbot.providers.http import Reply, Request
+from envbot.providers.errors import LoginError, ProviderError
+from envbot.providers.http import Endpoint, Reply, Request
 
 _LONGEST_DETAIL = 300
 _NAME_TAKEN_SIGNS = ("already exists", "已存在", "11300026", "resourceconflict")
@@ -30,10 +30,22 @@ class Replies:
 
     def body(self, request: Request, reply: Reply) -> Any:
         """Return the JSON of a success, or None if it has none. Raise for any other reply."""
-        holds_error = isinstance(reply.body, dict) and reply.body.get("error")  # as Bailian's can
-        if not 200 <= reply.status < 300 or holds_error:
+        if not _is_success(reply):
             raise self._refusal(request, reply)
         return reply.body
+
+    def login_body(self, endpoint: Endpoint, request: Request, reply: Reply, remedy: str) -> Any:
+        """Return the JSON of a step of a login. `remedy` says what to do if it was refused."""
+        if _is_success(reply):
+            return reply.body
+        status, retry_after = reply.status, _retry_after(reply.headers)
+        text = self._what_happened(endpoint.title, request, reply)
+        if _is_transient(status):
+            problem = Problem("provider-error", text, _busy_remedy(retry_after))
+            raise LoginError(problem, status=status, transient=True, retry_after=retry_after)
+        if status in (400, 401, 403):
+            raise LoginError(Problem("provider-auth", text, remedy))
+        raise LoginError(Problem("provider-error", text, endpoint.advice))
 
     def environment(self, body: Any) -> Live:
         """Return the environment that a body describes, or raise if it describes none."""
@@ -72,23 +84,20 @@ class Replies:
         status = reply.status
         code, message = _code_and_message(reply.body)
         retry_after = _retry_after(reply.headers)
-        transient = status in (408, 429) or status >= 500
+        transient = _is_transient(status)
         in_use = request.method == "DELETE" and self._provider.in_use(status, code)
 
-        text = f"{self._title} answered HTTP {status} when asked to {request.purpose}"
-        if detail := self._detail(code, message):
-            text += f" ({detail})"
-        text += "."
-
-        if status in (401, 403):
-            variable = self._account.credential_variable
-            remedy = f"Check that the key in `{variable}` is current and is allowed to do this."
+        text = self._what_happened(self._title, request, reply)
+        workspace_header = self._provider.workspace_header
+        if transient:
+            problem = Problem("provider-error", text, _busy_remedy(retry_after))
+        elif workspace_header and workspace_header in message.lower():
+            problem = Problem("provider-auth", text, self._workspace_remedy())
+        elif status in (401, 403):
+            remedy = self._account.login.advice
+            if self._account.workspace:
+                remedy += f" {self._workspace_remedy()}"
             problem = Problem("provider-auth", text, remedy)
-        elif transient:
-            remedy = "The provider is busy or failing. Run again later."
-            if retry_after and retry_after >= 2:
-                remedy += f" It asked for a wait of {retry_after:,.0f} seconds."
-            problem = Problem("provider-error", text, remedy)
         else:
             name_taken = _name_is_taken(request, status, f"{code} {message}")
             problem = Problem("provider-error", text, self._remedy(status, in_use, name_taken))
@@ -101,6 +110,18 @@ class Replies:
             in_use=in_use,
             retry_after=retry_after,
         )
+
+    def _what_happened(self, title: str, request: Request, reply: Reply) -> str:
+        text = f"{title} answered HTTP {reply.status} when asked to {request.purpose}"
+        if detail := self._detail(*_code_and_message(reply.body)):
+            text += f" ({detail})"
+        return f"{text}."
+
+    def _workspace_remedy(self) -> str:
+        places = f"`providers.{self._account.provider}.workspace_id`"
+        if self._provider.workspace_variable:
+            places += f" or `{self._provider.workspace_variable}`"
+        return f"{places} must name a workspace that this login reaches."
 
     def _remedy(self, status: int, in_use: bool, name_taken: bool) -> str:
         """Return what to do about a refusal that another try would meet again."""
@@ -122,6 +143,22 @@ class Replies:
         if len(detail) > _LONGEST_DETAIL:
             detail = detail[:_LONGEST_DETAIL] + "…"
         return detail.rstrip(".")
+
+
+def _is_success(reply: Reply) -> bool:
+    holds_error = isinstance(reply.body, dict) and reply.body.get("error")  # as Bailian's can
+    return 200 <= reply.status < 300 and not holds_error
+
+
+def _is_transient(status: int) -> bool:
+    return status in (408, 429) or status >= 500
+
+
+def _busy_remedy(retry_after: float | None) -> str:
+    remedy = "The provider is busy or failing. Run again later."
+    if retry_after and retry_after >= 2:
+        remedy += f" It asked for a wait of {retry_after:,.0f} seconds."
+    return remedy
 
 
 def _name_is_taken(request: Request, status: int, words: str) -> bool:
@@ -167,7 +204,8 @@ def _code_and_message(body: Any) -> tuple[str, str]:
         return "", ""
     error = body.get("error", body)
     if isinstance(error, str):
-        return "", error
+        description = body.get("error_description")  # as OAuth words a refusal
+        return (error, str(description)) if description else ("", error)
     if not isinstance(error, dict):
         return "", ""
     code = error.get("code") or error.get("error_code") or error.get("type") or ""

@@ -6,6 +6,7 @@ import pytest
 from envbot.core.problems import EnvbotError
 from envbot.providers import PROVIDERS
 from envbot.providers.account import expand, resolve, review_may_use, written_address
+from envbot.providers.addresses import is_loopback
 
 KEY = "made-up-" + "credential"
 ENV = {provider.credential_variables[0]: KEY for provider in PROVIDERS.values()}
@@ -46,7 +47,7 @@ def test_the_variable_that_the_file_names_has_no_fallback():
 
 def test_qoder_falls_back_on_its_second_variable():
     env = {"QODER_PAT": "", "QODER_ACCESS_TOKEN": f" {KEY}\n"}
-    assert resolve("qoder", {}, env).credential == KEY
+    assert resolve("qoder", {}, env).login.value == KEY
 
 
 @pytest.mark.parametrize("value", [f"{KEY}\nmore", f"Bearer {KEY}", f"{KEY}é"])
@@ -83,7 +84,7 @@ def test_the_address_variable_beats_the_file_which_is_then_not_expanded():
 
 @pytest.mark.parametrize("address", ["http://localhost:1", "http://[::1]:1", "http://127.0.0.2"])
 def test_plain_http_is_accepted_for_loopback(address):
-    assert resolve("qoder", {"gateway": address}, ENV).loopback
+    assert is_loopback(resolve("qoder", {"gateway": address}, ENV).address)
 
 
 @pytest.mark.parametrize(

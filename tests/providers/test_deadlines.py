@@ -9,7 +9,7 @@ import pytest
 
 from envbot.core.model import Spec
 from envbot.providers import http, retries
-from envbot.providers.account import Account, resolve
+from envbot.providers.account import resolve
 from envbot.providers.client import Client
 from envbot.providers.errors import AccountDownError, StoppedError
 from envbot.standins.server import Fault, Response
@@ -67,7 +67,7 @@ def test_a_reply_that_drips_times_out(server, client, short_deadline, threads, d
 
 
 def test_a_proxy_that_drips_times_out(server, short_deadline, monkeypatch):
-    monkeypatch.setattr(Account, "loopback", False)  # so that the proxy is used
+    monkeypatch.setattr(http, "is_loopback", lambda address: False)  # so that the proxy is used
     monkeypatch.setenv("HTTP_PROXY", server.origin)
     server.intercept = in_turn(Fault.DRIP_HEADERS)
     with Client(resolve("qoder", {}, server.variables)) as client:

@@ -14,8 +14,9 @@ LIMITED = {"type": "limited"}
 @pytest.fixture
 def send(server):
     headers = resolve(server.name, {}, server.variables).headers
+    headers = {**headers, "authorization": f"Bearer {server.token}"}
     url = server.url + server.collection
-    with httpx.Client(headers=dict(headers), verify=False) as http:  # plain http: skip loading CAs
+    with httpx.Client(headers=headers, verify=False) as http:  # plain http: skip loading CAs
         yield lambda method, path="", **rest: http.request(method, url + path, **rest)
 
 
