@@ -48,16 +48,16 @@ def plan_unmerged(job: Job, changeset: Changeset, base: str) -> LivePlan:
 def _connect_warily(
     changeset: Changeset, run: Run, provider: str, settings: Mapping[str, str]
 ) -> Account:
-    """Open the account, unless the change sends its credential to a new address."""
+    """Open the account, unless the change sends its credential to a new address or workspace."""
     documents = changeset.base.documents.values() if changeset.base else ()
     merged = [each.providers[provider] for each in documents if provider in each.providers]
     if not review_may_use(provider, settings, merged, run.env):
         raise EnvbotError(
             Problem(
                 "untrusted-address",
-                f"This pull request gives `{provider}` a new address, which gets no credential "
-                "before it is merged.",
-                "To compare with live state there, set the address in the workflow's `env`.",
+                f"This pull request gives `{provider}` a new address or workspace, which gets no "
+                "credential before it is merged.",
+                "To compare with live state there, take it from the workflow's `env`.",
             )
         )
     return resolve_account(run, provider, settings)

@@ -43,7 +43,7 @@ class _Share:
 
 def resolve_account(run: Run, provider: str, settings: Mapping[str, str]) -> Account:
     """Return the account that a provider's block opens, and hide its secrets from now on."""
-    account = resolve(provider, settings, run.env)
+    account = resolve(provider, settings, run.env, run.keyring)
     run.masker.add(*account.secrets)
     return account
 

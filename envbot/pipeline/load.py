@@ -16,7 +16,7 @@ from envbot.declaration.document import Document
 from envbot.declaration.load import Declarations, load
 from envbot.pipeline.repository import describe
 from envbot.pipeline.run import Run
-from envbot.providers.account import written_address
+from envbot.providers.account import written_address, written_workspace
 from envbot.source.tree import Tree
 
 # Sync reads scripts that it may be about to mend; warnings are for whoever is editing them.
@@ -157,3 +157,6 @@ def _provider_risks(head: Declarations, base: Declarations) -> Iterator[Risk]:
             address = written_address(provider, blocks[provider])
             if address != written_address(provider, old_block):
                 yield Risk("address-changed", details=details | {"address": address})
+            workspace = written_workspace(provider, blocks[provider])
+            if workspace != written_workspace(provider, old_block):
+                yield Risk("workspace-changed", details=details | {"workspace": workspace})

@@ -14,6 +14,8 @@ from envbot.core.tags import Author
 from envbot.declaration.document import LoadOptions
 from envbot.pipeline.settings import Settings
 from envbot.providers import PROVIDERS, SINGLE_FILE_PROVIDER, TRAITS
+from envbot.providers.keyring import Keyring
+from envbot.providers.logins import secret_variables
 
 T = TypeVar("T")
 
@@ -25,6 +27,7 @@ class Run:
     settings: Settings
     env: Mapping[str, str] = field(repr=False)
     masker: Masker
+    keyring: Keyring = field(repr=False)  # tells the masker each token that the run gets
     repository_name: str = ""
     repository_id: str | None = None
     branch: str | None = None  # the deploy branch; None on the command line
@@ -69,8 +72,8 @@ def start(settings: Settings, env: Mapping[str, str]) -> Run:
     """Begin a run, with every credential that it might use already hidden."""
     masker = Masker([settings.github_token, env.get("GITHUB_TOKEN", "")], settings.mask)
     for provider in PROVIDERS.values():
-        masker.add(*(env.get(name, "") for name in provider.credential_variables))
-    return Run(settings, env, masker)
+        masker.add(*(env.get(name, "") for name in secret_variables(provider)))
+    return Run(settings, env, masker, Keyring(masker.add))
 
 
 def progress(steps: Iterable[T], label: str, total: int) -> Iterator[T]:

@@ -15,6 +15,7 @@ from envbot.pipeline.plan import LivePlan, preview
 from envbot.pipeline.run import Run
 from envbot.providers import PROVIDERS, SINGLE_FILE_PROVIDER, first_with_credential
 from envbot.providers.client import Client
+from envbot.providers.logins import federation_is_set_up, key_variable_in_use
 from envbot.source.tree import Tree
 from envbot.writeback.edits import write_edits
 from envbot.writeback.imports import import_live, import_single
@@ -91,8 +92,10 @@ def _import_afresh(run: Run, path: str, tree: Tree) -> Synced:
 def _into_file(
     run: Run, file: str, raw: bytes | None, provider: str, lives: Sequence[Live]
 ) -> Synced:
-    variables = PROVIDERS[provider].credential_variables
-    variable = next((name for name in variables if run.env.get(name)), variables[0])
+    api = PROVIDERS[provider]
+    variable = key_variable_in_use(api, run.env)
+    if variable is None and not federation_is_set_up(api, run.env):
+        variable = api.credential_variables[0]
     return import_live(file, raw, provider, lives, run.load_options, run.masker, variable)
 
 

@@ -33,9 +33,10 @@ def _about_file(risk: Risk) -> str:
     file, provider = risk.details["file"], risk.details["provider"]
     if risk.code == "provider-dropped":
         return f"`{file}` drops `{provider}`: its environments there stay, unmanaged."
-    address = risk.details["address"]
-    target = f"`{address}`" if address else "the default"
-    return f"`{file}` changes the address of `{provider}` to {target}."
+    setting = "workspace" if risk.code == "workspace-changed" else "address"
+    value = risk.details[setting]
+    target = f"`{value}`" if value else "the default"
+    return f"`{file}` changes the {setting} of `{provider}` to {target}."
 
 
 def _deed(risk: Risk, item: EnvironmentPlan, name: str) -> str:

@@ -37,10 +37,10 @@ def import_live(
     lives: Sequence[Live],
     context: LoadOptions,
     masker: Masker,
-    credential_variable: str,
+    credential_variable: str | None,  # None for a login that has no key
 ) -> Synced:
     """Append an entry for each environment to a project file, or to a new one if `raw` is None."""
-    settings = {"api_key": f"${{{credential_variable}}}"}
+    settings = {"api_key": f"${{{credential_variable}}}"} if credential_variable else {}
     blank = {"version": "1", "providers": {provider: settings}, "environments": {}}
     document = _load(file, new_file(blank) if raw is None else raw, context)
     source = EditableFile(document.raw, packages.stem, LITERAL_KEYS)

@@ -2,6 +2,7 @@
 
 import copy
 import re
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 
 from envbot.core.model import METADATA, Spec
@@ -21,6 +22,7 @@ class Masker:
 
     def __init__(self, values: Iterable[str] = (), patterns: Iterable[str] = ()) -> None:
         self._values: frozenset[str] = frozenset()
+        self._adding = threading.Lock()  # a writer's thread adds a token that it has renewed
         self._patterns = [_compile(pattern, n) for n, pattern in enumerate(patterns, 1)]
         self._harmless_lines: set[str] = set()
         self._live_words: set[str] = set()
@@ -28,7 +30,8 @@ class Masker:
 
     def add(self, *values: str) -> None:
         """Hide these values too, from now on."""
-        self._values |= {value.strip() for value in values if len(value.strip()) >= SHORTEST}
+        with self._adding:
+            self._values |= {value.strip() for value in values if len(value.strip()) >= SHORTEST}
 
     def for_items(self, items: Sequence[EnvironmentPlan]) -> "Masker":
         """Return the masker for one report, which knows its live side from its declared side.
