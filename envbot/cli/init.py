@@ -11,6 +11,7 @@ from envbot.declaration.document import Document, LoadOptions
 from envbot.declaration.load import load
 from envbot.providers import DEFAULT_PROVIDER, PROVIDERS, SINGLE_FILE_PROVIDER, TRAITS
 from envbot.source.git import default_branch
+from envbot.source.paths import EXTENSIONS, is_yaml
 from envbot.source.tree import Folder
 
 PLACEHOLDER = "OWNER/envbot@v1"
@@ -40,7 +41,7 @@ def init(root: Path, *, path: str, provider: str | None, action: str, branch: st
     differing = [name for name, text in workflows.items() if _exists_and_differs(root / name, text)]
 
     lines = []
-    starter_path = _starter_path(root, target)
+    starter_path = _starter_path(root, target, bool(existing))
     if starter_path:
         environment = _environment_name(root, starter_path)
         declaration = starter.declaration(starter_provider, name=environment, schema=schema)
@@ -149,20 +150,23 @@ def _path_filter(target: PurePosixPath) -> str:
     return "/".join([*folders, "**"])
 
 
-def _starter_path(root: Path, target: PurePosixPath) -> str | None:
-    """Return where a starter belongs. A glob gets none, nor does a subfolder that has YAML."""
+def _starter_path(root: Path, target: PurePosixPath, declares: bool) -> str | None:
+    """Return where a starter belongs. A glob gets none, nor does a subfolder that is in use."""
     if _names_one_file(target):
+        if not is_yaml(target.name) and not (root / target).exists():
+            message = f"`{target}` does not exist, and the starter is YAML."
+            raise EnvbotError(Problem("bad-setting", message, "Name a YAML file or a folder."))
         return str(target)
     if _WILDCARD.search(str(target)):
         return None
     is_subfolder = bool(target.parts)
-    if is_subfolder and any((root / target).rglob("*.y*ml")):
+    if is_subfolder and (declares or any((root / target).rglob("*.y*ml"))):
         return None
     return str(target / "agents.yaml")
 
 
 def _names_one_file(target: PurePosixPath) -> bool:
-    return target.suffix in (".yaml", ".yml") and not _WILDCARD.search(str(target))
+    return target.suffix.lower() in EXTENSIONS and not _WILDCARD.search(str(target))
 
 
 def _environment_name(root: Path, starter_path: str) -> str:

@@ -98,6 +98,7 @@ class Entry:
     spec: Spec
     external_id: str | None = None  # `environment_id`, as written until it is expanded
     forwarded: bool = False  # lives behind another API of this provider
+    locked_id: str | None = field(default=None, compare=False)  # in `ant`'s lock file; untrusted
 
     @property
     def name(self) -> str:

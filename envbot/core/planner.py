@@ -126,7 +126,11 @@ class Planner:
     ) -> list[Live]:
         """Return what has the entry's name and, unless that is ours, what it was applied to."""
         named = inventory.named(entry.name)
-        if any(inventory.owns(live, entry, base) for live in named):
+        ours = [live for live in named if inventory.owns(live, entry, base)]
+        # A lock file may choose among those of the name, but never lead away from one of ours.
+        if locked := [live for live in ours or named if live.id == entry.locked_id]:
+            named = locked
+        if ours:
             return named
         return named + inventory.claim(inventory.recorded_for(entry, base, settled))
 

@@ -1,26 +1,36 @@
-"""This module tells the two formats from each other and from other YAML, by content.
+"""This module tells the two formats from each other and from other files, by content.
 
-A declaration that is passed over looks deleted, so a typo in one key must not hide it.
+A declaration that is passed over looks deleted, so a typo in one key must not hide it. JSON and
+Markdown need more evidence than YAML does, because a repository is full of other such files.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from envbot.core.model import MANAGERS
-from envbot.declaration.checks.schema import config_keys, entry_keys, known_keys, section_of
+from envbot.declaration.checks.schema import (
+    FREE_PREFIXES,
+    config_keys,
+    entry_keys,
+    known_keys,
+    section_of,
+)
 from envbot.declaration.checks.spelling import nearest
 from envbot.declaration.document import FileFormat, at, section
+from envbot.source.ant import ENVIRONMENT
 
 # Text that hardly any file but a declaration has.
 _TELLING_TEXT = (
     r"""(?:type|networking)["']?\s*:\s*["']?(?:cloud|self_hosted|limited|unrestricted)\b"""
     r"""|(?:setup_script|environment_id|allowed_hosts)["']?\s*:"""
 )
+_TYPE_TEXT = r"""type["']?\s*:\s*["']?environment\b"""
 # Text that every declaration has some of.
 _NEEDED_TEXT = re.compile(
-    _TELLING_TEXT + r"""|(?:environments?|providers|config|scope)["']?\s*[:\r\n]"""
+    rf"""{_TELLING_TEXT}|{_TYPE_TEXT}|(?:environments?|providers|config|scope)["']?\s*[:\r\n]"""
 )
+_PACKAGES_TEXT = rf"""packages["']?\s*:[\s{{"']*+(?:type|{"|".join(MANAGERS)})\b"""
 _STARTS_WITH_BRACE = re.compile(r"(?:\s|---|#.*)*+\{(?!\{)")
 
 
@@ -31,7 +41,7 @@ def detect_format(data: Any, named: bool) -> FileFormat | None:
     """
     if not isinstance(data, dict) or "apiVersion" in data:
         return None
-    top = {key.lower(): value for key, value in data.items() if not key.startswith("x-")}
+    top = {key.lower(): value for key, value in data.items() if not key.startswith(FREE_PREFIXES)}
     entries = _members(_value_near(top, "environments"))
     has_provider = not section(top, "providers").keys().isdisjoint(_provider_names())
     only_project_keys = _all_near(top, known_keys(FileFormat.PROJECT))
@@ -61,6 +71,48 @@ def worth_reading(raw: bytes) -> bool:
     return bool(_NEEDED_TEXT.search(_lower_ascii(raw)))
 
 
+def has_telling_text(raw: bytes) -> bool:
+    """Return whether JSON or front matter is worth parsing, though its path says nothing."""
+    text = _lower_ascii(raw)
+    if "environment" in text:
+        if re.search(_TYPE_TEXT, text):
+            return True
+        if '"environments"' in text and ('"providers"' in text or '"provider"' in text):
+            return True
+    return "config" in text and bool(re.search(f"{_TELLING_TEXT}|{_PACKAGES_TEXT}", text))
+
+
+def has_telling_config(data: Any) -> bool:
+    """Return whether the data has a `config` that only an environment would have."""
+    return isinstance(_value_near(data, "config"), dict) and _is_environment(data)
+
+
+def is_plainly_project(data: dict[str, Any]) -> bool:
+    """Return whether the data declares environments, and has no key that a project file lacks."""
+    keys = [key for key in data if not key.startswith(FREE_PREFIXES)]
+    if "environments" not in data or not set(keys) <= set(known_keys(FileFormat.PROJECT)):
+        return False
+    entries = _members(data["environments"])
+    providers = {*section(data, "providers"), str(at(data, "defaults", "provider"))}
+    providers.update(str(at(entry, "provider")) for entry in entries)
+    has_provider = not providers.isdisjoint(_provider_names())
+    return has_provider and not any(foreign_keys(entry, entry_keys()) for entry in entries)
+
+
+def foreign_keys(data: Any, also_known: Collection[str] = ()) -> list[str]:
+    """Return the keys that no environment has, even by a typo, at the top and in `config`."""
+    foreign = []
+    for key in section(data):
+        if not (key.startswith(FREE_PREFIXES) or key in also_known or _suits_single_file(key)):
+            foreign.append(key)
+    if at(data, "type") is not None and not nearest(str(data["type"]), [ENVIRONMENT]):
+        foreign.append("type")
+    for key in section(data, "config"):
+        if not nearest(key, config_keys()) and not section_of(key):
+            foreign.append(f"config.{key}")
+    return foreign
+
+
 def looks_declared(raw: bytes) -> bool:
     """Return whether a file that cannot be parsed was meant as a declaration."""
     text = _lower_ascii(raw)
@@ -74,7 +126,9 @@ def looks_declared(raw: bytes) -> bool:
     if has_key("apiversion:"):
         return False
     providers = "|".join(_provider_names())
-    if has_key(r"type:\s*+environment\b") or has_key(rf"providers:[\s{{]*+(?:{providers})\s*:"):
+    if has_key(r"type:\s*+environment\b") or has_key(r'"type":\s*+"environment"'):
+        return True
+    if has_key(rf"providers:[\s{{]*+(?:{providers})\s*:"):
         return True
     if not has_key(r"""["']?(?:environments|config)\b"""):
         return False

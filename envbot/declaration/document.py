@@ -39,10 +39,12 @@ class Document:
 
     file: str
     raw: bytes = field(repr=False)
-    data: dict[str, Any] = field(repr=False)  # as `read` gave it
+    data: dict[str, Any] = field(repr=False)  # as `read` gave it, with Markdown's prose in it
     format: FileFormat
     text: YamlText = field(repr=False, compare=False)
     traits: Mapping[str, Traits] = field(repr=False, compare=False)
+    default_name: str = ""  # of a single environment that has no `name`
+    prose_line: int | None = None  # where a Markdown file's description starts
     project: str = ""
     providers: dict[str, dict[str, str]] = field(repr=False, default_factory=dict)  # unexpanded
     entries: tuple[Entry, ...] = ()
@@ -54,6 +56,8 @@ class Document:
 
     def line(self, *keys: str | int) -> int:
         """Return the line of a key or list item, or else of the nearest one around it."""
+        if self.prose_line and keys == ("description",):
+            return self.prose_line
         return self.text.line(keys)
 
     def entry_keys_path(self, key: str) -> tuple[str, ...]:

@@ -98,14 +98,14 @@ def _project_sections(document: Document, data: dict[str, Any]) -> dict[str, Any
 def _bodies(document: Document, data: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """Return each environment by key, in the shape of a provider's reply, as `to_spec` takes it."""
     if document.single:
-        return {"": _body("", data)}
+        return {"": _body(document.default_name, data)}
     return {key: _body(key, entry or {}) for key, entry in section(data, "environments").items()}
 
 
-def _body(key: str, written: dict[str, Any]) -> dict[str, Any]:
+def _body(default_name: str, written: dict[str, Any]) -> dict[str, Any]:
     """Return one environment with its default name, and with booleans for its flags."""
     body = {field: written.get(field) for field in _FIELDS}
-    body["name"] = written.get("name") or key
+    body["name"] = written.get("name") or default_name
     if networking := section(written, "config", "networking"):
         flags = {flag: str(networking.get(flag)).lower() in _TRUE for flag in FLAGS}
         body["config"] = written["config"] | {"networking": networking | flags}

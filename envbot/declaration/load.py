@@ -3,19 +3,24 @@
 import hashlib
 import logging
 import posixpath
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 from envbot.core.model import Entry
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.quoting import quoted
 from envbot.declaration.document import Document, LoadOptions
-from envbot.declaration.parse import MAX_PROBLEMS, Parsed, parse_if_declaration
-from envbot.source.paths import covers, folders
+from envbot.declaration.lock import Tracked, find_tracked
+from envbot.declaration.parse import MAX_PROBLEMS, Parsed
+from envbot.declaration.select import PassedOver, Reach, parse_if_declaration, unreadable
+from envbot.source import ant
+from envbot.source.paths import covers, folders, is_yaml, unnamed_folders
 from envbot.source.tree import Tree
 
 log = logging.getLogger(__name__)
+
+_Result = Parsed | PassedOver
 
 
 @dataclass(frozen=True)
@@ -23,9 +28,9 @@ class _ParsedFile:
     """This record holds one file's result, with all that the result depends on."""
 
     content_hash: bytes
-    named: bool
+    reach: Reach
     options: LoadOptions
-    result: Parsed | None
+    result: _Result
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class Declarations:
     problems: tuple[Problem, ...] = ()
     broken: frozenset[str] = frozenset()  # declarations too broken to give their entries
     unmatched: tuple[str, ...] = ()  # paths without a declaration
-    passed_over: frozenset[str] = frozenset()  # YAML files of other kinds
+    passed_over: frozenset[str] = frozenset()  # files of other kinds
     readable: tuple[Document, ...] = ()  # `documents` and the sound parts of `broken`, to check
     parsed_files: Mapping[str, _ParsedFile] = field(default_factory=dict, repr=False, compare=False)
 
@@ -76,7 +81,9 @@ class _Loader:
         self._reuse = reuse
         self._named: dict[str, bytes] = {}  # the files that were given by their own path
         self._known_as: dict[str, str] = {}  # by a file or a link, the name that its result has
-        self._results: dict[str, Parsed | None] = {}  # None for YAML of another kind
+        self._found_by_ant: set[str] = set()  # the files that `ant` would come upon too
+        self._lock_files: set[str] = set()
+        self._results: dict[str, _Result] = {}
         self._parsed_files: dict[str, _ParsedFile] = {}
 
     def select(self, path: str) -> list[str]:
@@ -85,18 +92,16 @@ class _Loader:
         try:
             raw = self._tree.read(path)
             if raw is None:
-                [folder] = folders([path])
-                return [file for file in self._tree.files(folder) if covers([path], file)]
+                return self._search(path)
             self._named[path] = raw
         except EnvbotError as error:
-            self._refuse(path, error)
+            self._refuse(path, error, named=True)
         return [path]
 
     def parse_files(self, files: set[str]) -> None:
         """Parse each file once. A file and the links to it are one declaration."""
         for target, names in self._names_by_target(files - self._results.keys()).items():
-            # It is known by the file's own name if that is selected, or else by its first link.
-            file = target if target in names else names[0]
+            file = self._best_name(target, names)
             named_bytes = None
             for name in names:
                 self._known_as[name] = file
@@ -105,7 +110,7 @@ class _Loader:
 
     def is_declaration(self, file: str) -> bool:
         """Return whether a selected file is a declaration, even a broken or a refused one."""
-        return self._results[self._known_as.get(file, file)] is not None
+        return isinstance(self._results[self._known_as.get(file, file)], Parsed)
 
     def declarations(self, unmatched: tuple[str, ...]) -> Declarations:
         """Put the results together, in the order of the files' names."""
@@ -113,11 +118,11 @@ class _Loader:
         entries: list[Entry] = []
         problems: list[Problem] = []
         readable, broken, passed_over = [], [], []
-        for file, parsed in sorted(self._results.items()):
-            if parsed is None:
+        for file, parsed in sorted((self._results | self._tracked_results()).items()):
+            problems += parsed.problems
+            if isinstance(parsed, PassedOver):
                 passed_over.append(file)
                 continue
-            problems += parsed.problems
             if parsed.document:
                 readable.append(parsed.document)
             if parsed.document and parsed.sound:
@@ -127,7 +132,7 @@ class _Loader:
                 broken.append(file)
         problems += islice(_duplicate_names(readable), MAX_PROBLEMS)
         log.debug(
-            "Declarations: %d sound, %d broken. Other YAML files: %d.",
+            "Declarations: %d sound, %d broken. Other files: %d.",
             len(documents),
             len(broken),
             len(passed_over),
@@ -143,6 +148,52 @@ class _Loader:
             parsed_files=self._parsed_files,
         )
 
+    def _search(self, path: str) -> list[str]:
+        """Return the files of a folder or a glob, and note which of them `ant` would find."""
+        [folder] = folders([path])
+        listed = list(self._tree.files(folder))
+        skills = {posixpath.dirname(file) for file in listed if file.endswith("/" + ant.SKILL_FILE)}
+        skills.discard(folder)
+        selected = []
+        for file in listed:
+            if not covers([path], file):
+                continue
+            found_by_ant = ant.enters(unnamed_folders(path, file)) and not _is_in(skills, file)
+            if posixpath.basename(file) == ant.LOCK_FILE:
+                self._lock_files.add(file)
+            elif found_by_ant:
+                self._found_by_ant.add(file)
+                selected.append(file)
+            elif is_yaml(file):
+                selected.append(file)
+        return selected
+
+    def _best_name(self, target: str, names: list[str]) -> str:
+        """Return the name that a file is known by: as a rule its own, or else its first link's."""
+        own_first = sorted(names, key=lambda name: name != target)
+        for is_telling in (is_yaml, self._named.__contains__, self._is_placed_as_environment):
+            if name := next(filter(is_telling, own_first), None):
+                return name
+        return own_first[0]
+
+    def _is_placed_as_environment(self, file: str) -> bool:
+        return ant.place_of(file, self._options.repository).kind == ant.ENVIRONMENT
+
+    def _tracked_results(self) -> dict[str, Parsed]:
+        """Return a new result, with a warning, for each declaration that a lock file tracks."""
+        singles = {}
+        for file, parsed in self._results.items():
+            if isinstance(parsed, Parsed) and parsed.document and _suits_ant(parsed.document):
+                singles[file] = parsed
+        if not singles:
+            return {}
+        results = {}
+        for name, tracked in find_tracked(self._tree, singles, self._lock_files).items():
+            file = self._known_as.get(name, name)
+            if file in singles:
+                results[file] = _with_tracking(singles[file], tracked)
+        return results
+
     def _names_by_target(self, files: Iterable[str]) -> dict[str, list[str]]:
         """Group files by where their symlinks lead."""
         names: dict[str, list[str]] = {}
@@ -150,7 +201,7 @@ class _Loader:
             try:
                 target = self._tree.resolve(file)
             except EnvbotError as error:
-                self._refuse(file, error)
+                self._refuse(file, error, named=False)
             else:
                 names.setdefault(target, []).append(file)
         return names
@@ -161,25 +212,50 @@ class _Loader:
         try:
             raw = named_bytes if named else self._tree.read(file)
         except EnvbotError as error:
-            self._refuse(file, error)
+            self._refuse(file, error, named)
             return
         if raw is None:  # a link that leads nowhere
-            self._results[file] = None
+            self._results[file] = PassedOver()
             return
-        inputs = (hashlib.sha256(raw).digest(), named, self._options)
+        reach = Reach.FOUND if file in self._found_by_ant else Reach.HIDDEN_FROM_ANT
+        if named:
+            reach = Reach.NAMED
+        inputs = (hashlib.sha256(raw).digest(), reach, self._options)
         earlier = self._reuse.parsed_files.get(file)
-        if earlier and (earlier.content_hash, earlier.named, earlier.options) == inputs:
+        if earlier and (earlier.content_hash, earlier.reach, earlier.options) == inputs:
             result = earlier.result
         else:
-            result = parse_if_declaration(file, raw, self._options, named)
+            result = parse_if_declaration(file, raw, self._options, reach)
         self._results[file] = result
         self._parsed_files[file] = _ParsedFile(*inputs, result)
 
-    def _refuse(self, file: str, error: EnvbotError) -> None:
-        """Count a file as broken. An error that is no file's fault, such as an outage, goes on."""
+    def _refuse(self, file: str, error: EnvbotError, named: bool) -> None:
+        """Record a file that cannot be read. An error that is no file's fault goes on."""
         if error.problem.file is None:
             raise error
-        self._results[file] = Parsed([error.problem])
+        self._results[file] = unreadable(file, error.problem, self._options, named)
+
+
+def _is_in(folders: Collection[str], file: str) -> bool:
+    """Return whether a file lies below one of these folders."""
+    folder = file
+    while folder := folder.rpartition("/")[0]:
+        if folder in folders:
+            return True
+    return False
+
+
+def _suits_ant(document: Document) -> bool:
+    """Return whether `ant` could write to the environment that a file declares."""
+    return document.single and ant.PROVIDER in document.providers
+
+
+def _with_tracking(parsed: Parsed, tracked: Tracked) -> Parsed:
+    """Return a result with the lock file's warning, and with its id on the entry."""
+    assert parsed.document
+    entries = tuple(replace(entry, locked_id=tracked.id) for entry in parsed.document.entries)
+    problems = [*parsed.problems, tracked.warning(parsed.document.file)]
+    return Parsed(problems, replace(parsed.document, entries=entries), parsed.sound)
 
 
 def _duplicate_names(documents: Iterable[Document]) -> Iterator[Problem]:

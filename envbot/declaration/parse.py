@@ -10,11 +10,12 @@ from envbot.core.problems import EnvbotError, Problem
 from envbot.core.quoting import Keys
 from envbot.declaration.checks.schema import check_schema
 from envbot.declaration.checks.values import check_references, check_variables
-from envbot.declaration.detect import detect_format, looks_declared, worth_reading
-from envbot.declaration.document import Document, Finding, LoadOptions, section
+from envbot.declaration.content import Content, read_content
+from envbot.declaration.detect import detect_format
+from envbot.declaration.document import Document, FileFormat, Finding, LoadOptions, section
 from envbot.declaration.entries import build_entries, check_entries, provider_blocks
+from envbot.source.ant import ENVIRONMENT
 from envbot.yamlfile.nodes import YamlText
-from envbot.yamlfile.read import read
 
 MAX_PROBLEMS = 1_000
 
@@ -30,31 +31,50 @@ class Parsed:
 
 def parse(file: str, raw: bytes, options: LoadOptions) -> tuple[Document | None, list[Problem]]:
     """Parse a file that has to be a declaration. There is a document only if it is sound."""
-    parsed = parse_if_declaration(file, raw, options, named=True)
-    assert parsed is not None
+    parsed = parse_declaration(file, raw, options)
     if not parsed.sound:
         return None, parsed.problems
     return parsed.document, parsed.problems
 
 
-def parse_if_declaration(file: str, raw: bytes, options: LoadOptions, named: bool) -> Parsed | None:
-    """Parse a file, or return None for YAML of another kind that was not `named` as a path."""
-    if not named and not worth_reading(raw):
-        return None
+def parse_declaration(file: str, raw: bytes, options: LoadOptions) -> Parsed:
+    """Parse a file that has to be a declaration, and keep what can be understood of it."""
     try:
-        data = read(raw)
+        content = read_content(file, raw, options.repository)
     except EnvbotError as error:
-        if named or looks_declared(raw):
-            return Parsed([replace(error.problem, file=file)])
-        return None
-    if file_format := detect_format(data, named):
-        document = Document(file, raw, data, file_format, YamlText(raw), options.traits)
-        return _build_and_check(document, options)
-    if not named:
-        return None
+        return Parsed([replace(error.problem, file=file)])
+    return parse_content(content, options)
+
+
+def parse_content(content: Content, options: LoadOptions) -> Parsed:
+    """Do what `parse_declaration` does, for a file that has been read."""
+    file_format = detect_format(content.data, named=True)
+    if not file_format and content.kind == ENVIRONMENT and not content.foreign_keys:
+        file_format = FileFormat.SINGLE_ENVIRONMENT
+    if content.markdown and file_format is FileFormat.PROJECT:
+        file_format = None
+    if file_format:
+        return parse_as(file_format, content, options)
     message = "The file is neither a project file nor a single-environment file."
     remedy = "Give it `environments`, or `name` and `config`; or leave it out of the paths."
-    return Parsed([Problem("not-a-declaration", message, remedy, file=file, line=1)])
+    return Parsed([Problem("not-a-declaration", message, remedy, file=content.file, line=1)])
+
+
+def parse_as(file_format: FileFormat, content: Content, options: LoadOptions) -> Parsed:
+    """Make a document of a mapping whose format is known."""
+    text = YamlText(content.yaml)
+    document = Document(content.file, content.raw, content.data, file_format, text, options.traits)
+    if not document.single:
+        return _build_and_check(document, options)
+    document = replace(document, default_name=content.default_name)
+    if content.markdown and content.markdown.prose:
+        if "description" in content.data:
+            message = "The file has both a `description` and prose, which is the description too."
+            problem = Problem("duplicate-key", message, "Keep one of the two.")
+            return Parsed([document.locate((("description",), problem))])
+        data = content.data | {"description": content.markdown.prose}
+        document = replace(document, data=data, prose_line=content.markdown.prose_line)
+    return _build_and_check(document, options)
 
 
 def _build_and_check(document: Document, options: LoadOptions) -> Parsed:

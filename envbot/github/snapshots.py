@@ -7,14 +7,16 @@ archive. Whatever those two do not deliver is fetched singly.
 
 import logging
 import math
+import posixpath
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from envbot.github import bulk, commits
 from envbot.github.api import Api, GitHubError, QuotaSpent
-from envbot.source.paths import covers, folders
+from envbot.source.ant import ENVIRONMENT, LOCK_FILE, place_of
+from envbot.source.paths import LARGEST_FOUND, covers, folders, is_yaml
 from envbot.source.tree import LINK, Snapshot, read_unchanged
 from envbot.yamlfile.read import MAX_BYTES
 
@@ -39,6 +41,16 @@ class _Commit:
     declared: dict[str, str] = field(default_factory=dict)  # what `path` covers; hash: path
     searched: dict[str, str] = field(default_factory=dict)  # what a search of it would also read
     archive_tried: bool = False
+
+
+@dataclass(frozen=True)
+class _SizedSnapshot(Snapshot):
+    """This snapshot keeps a search from fetching files that it would drop for their size."""
+
+    too_large: frozenset[str] = frozenset()
+
+    def files(self, folder: str) -> Iterator[str]:
+        return (file for file in super().files(folder) if file not in self.too_large)
 
 
 class Snapshots:
@@ -66,15 +78,31 @@ class Snapshots:
 
     def _snapshot(self, sha: str, listing: commits.Listing) -> Snapshot:
         commit = _Commit(sha, listing)
+        too_large = frozenset(filter(partial(self._is_too_large, listing), listing.files))
         for path, (mode, blob) in listing.files.items():
             commit.path_of[blob] = path
-            if self._is_covered(path):
+            if path in too_large:
+                continue
+            if self._is_covered(path) or posixpath.basename(path) == LOCK_FILE:
                 commit.declared[blob] = path
             elif mode == LINK or covers(["."], path):
                 commit.searched[blob] = path
         read = partial(self._read, commit)
         unlisted = frozenset(listing.unlisted)
-        return Snapshot(listing.files, read, unlisted=unlisted, on_listing=self._notice_search)
+        return _SizedSnapshot(
+            listing.files,
+            read,
+            unlisted=unlisted,
+            on_listing=self._notice_search,
+            too_large=too_large,
+        )
+
+    def _is_too_large(self, listing: commits.Listing, file: str) -> bool:
+        """Return whether a search would pass over a file for its size, and say nothing of it."""
+        if listing.sizes[file] <= LARGEST_FOUND or is_yaml(file) or file in self._paths_in:
+            return False
+        repository = self._api.event.repository.partition("/")[2]
+        return place_of(file, repository).kind != ENVIRONMENT
 
     def _notice_search(self, folder: str) -> None:
         """Stop reading singly when the job lists the whole repository, as it does for a removal."""

@@ -14,6 +14,7 @@ from envbot.core.report import Report
 from envbot.declaration.checks import scripts
 from envbot.declaration.document import Document
 from envbot.declaration.load import Declarations, load
+from envbot.declaration.lost import unread_successors
 from envbot.pipeline.repository import describe
 from envbot.pipeline.run import Run
 from envbot.providers.account import written_address, written_workspace
@@ -71,6 +72,9 @@ def load_changeset(
         base = load(base_tree, paths, run.load_options, reuse=head)
     pairing = pair(head.entries, base.entries if base else ())
     problems = [*head.problems, *_path_problems(paths, head, base, run.settings.prune)]
+    if base_tree is not None:
+        emptied = {entry.file for entry in pairing.deleted}
+        problems += unread_successors(emptied, head, tree, base_tree)
     for entry, problem in takeovers(pairing):
         problems.append(locate(problem, head.documents[entry.file], entry))
     if checks != "none":
@@ -137,7 +141,9 @@ def _without_old_warnings(
     problems: list[Problem], head: Declarations, base: Declarations
 ) -> list[Problem]:
     linted = scripts.lint(base.differing_from(head), shellcheck=False)
-    old = {(p.file, p.code, p.subject) for p in (*base.problems, *linted)}
+    # It is the apply after this change that stops `ant`, however long the file has been tracked.
+    settled = [p for p in (*base.problems, *linted) if p.code != "tracked-by-ant"]
+    old = {(p.file, p.code, p.subject) for p in settled}
     return [p for p in problems if p.severity == "error" or (p.file, p.code, p.subject) not in old]
 
 

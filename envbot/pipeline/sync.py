@@ -16,6 +16,7 @@ from envbot.pipeline.run import Run
 from envbot.providers import PROVIDERS, SINGLE_FILE_PROVIDER, first_with_credential
 from envbot.providers.client import Client
 from envbot.providers.logins import federation_is_set_up, key_variable_in_use
+from envbot.source.paths import EXTENSIONS, is_yaml
 from envbot.source.tree import Tree
 from envbot.writeback.edits import write_edits
 from envbot.writeback.imports import import_live, import_single
@@ -75,10 +76,11 @@ def _import_beside(
 
 def _import_afresh(run: Run, path: str, tree: Tree) -> Synced:
     """Import where no declaration is yet: a YAML name becomes a project file, others a folder."""
-    as_file = path.endswith((".yaml", ".yml"))
-    if tree.read(path) is not None or any(mark in path for mark in "*?"):
+    as_file = is_yaml(path)
+    is_other_format = not as_file and path.lower().endswith(EXTENSIONS)
+    if is_other_format or tree.read(path) is not None or any(mark in path for mark in "*?"):
         message = f"`{path}` is not a place to import into."
-        raise EnvbotError(Problem("no-declaration", message, "Name a new file or a folder."))
+        raise EnvbotError(Problem("no-declaration", message, "Name a new YAML file or a folder."))
     provider = run.settings.provider or (
         first_with_credential(run.env) if as_file else SINGLE_FILE_PROVIDER
     )

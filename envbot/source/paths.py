@@ -4,7 +4,13 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 
+from envbot.source import ant
 from envbot.source.tree import SKIPPED
+
+YAML = (".yaml", ".yml")
+MARKDOWN = (".md", ".markdown")
+EXTENSIONS = (*YAML, ".json", *MARKDOWN)
+LARGEST_FOUND = 250_000  # bytes of a JSON or Markdown file that is not given by its own path
 
 _WILDCARDS = frozenset("*?[")
 
@@ -23,17 +29,31 @@ def folders(paths: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(starts))
 
 
+def is_yaml(file: str) -> bool:
+    return file.lower().endswith(YAML)
+
+
+def is_markdown(file: str) -> bool:
+    return file.lower().endswith(MARKDOWN)
+
+
+def unnamed_folders(path: str, file: str) -> list[str]:
+    """Return the names of the folders above a file that `path` does not spell out."""
+    return file.split("/")[len(_parts_before_wildcard(path)) : -1]
+
+
 def _covers(path: str, file: str) -> bool:
     if path == file:
         return True
-    if not file.lower().endswith((".yaml", ".yml")):
+    if not file.lower().endswith(EXTENSIONS):
         return False
-    parts = file.split("/")
     # A folder that is normally skipped is searched when the path spells it out.
-    unnamed_folders = parts[len(_parts_before_wildcard(path)) : -1]
-    if not SKIPPED.isdisjoint(unnamed_folders):
+    unnamed = unnamed_folders(path, file)
+    if not SKIPPED.isdisjoint(unnamed):
         return False
-    return path == "." or file.startswith(path + "/") or _matches(path.split("/"), parts)
+    if not is_yaml(file) and not ant.enters(unnamed):
+        return False
+    return path == "." or file.startswith(path + "/") or _matches(path.split("/"), file.split("/"))
 
 
 def _parts_before_wildcard(path: str) -> list[str]:

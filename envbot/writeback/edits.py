@@ -1,6 +1,7 @@
 """This module writes what was edited outside the repository into the declarations."""
 
 import logging
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,11 +10,14 @@ from envbot.core.model import NAME, SCRIPT, Entry, Spec
 from envbot.core.packages import stem
 from envbot.core.plan import Action, EnvironmentPlan, Omission, Origin
 from envbot.core.secrets import Masker
+from envbot.declaration.detect import has_telling_config
 from envbot.declaration.document import LITERAL_KEYS, Document, LoadOptions, section
 from envbot.declaration.load import Declarations
 from envbot.report.notes import note_text
+from envbot.source.paths import is_markdown, is_yaml
 from envbot.writeback import omissions
 from envbot.writeback.fields import Data, put, unit_of, with_live
+from envbot.writeback.markdown import EditableMarkdown
 from envbot.writeback.omissions import Reason
 from envbot.writeback.screen import SecretScreen
 from envbot.writeback.verify import (
@@ -31,6 +35,7 @@ from envbot.yamlfile.edit import EditableFile
 
 log = logging.getLogger(__name__)
 
+_Source = EditableFile | EditableMarkdown
 _Place = tuple[str, str]  # an entry's file and key
 _Plans = Sequence[EnvironmentPlan | None]  # one entry's, for each of its providers
 
@@ -61,9 +66,7 @@ def write_edits(
     screens = {file: SecretScreen(masker, document.raw) for file, document in documents.items()}
 
     edits, refused = _choose_edits(declarations, items, screens)
-    sources = {
-        file: EditableFile(documents[file].raw, stem, LITERAL_KEYS) for file in _by_file(edits)
-    }
+    sources = {file: _editable(documents[file]) for file in _by_file(edits)}
     own_edits = []
     for edit in edits:
         if _is_shared(edit, documents[edit.entry.file], sources[edit.entry.file]):
@@ -88,6 +91,12 @@ def write_edits(
         log.debug("Sync leaves out %s of %s: %s", path, edit.entry.name, reason.text)
         left_out += [reason.about(item.provider, item.name, path) for item in edit.items]
     return Synced(files, _as_written(items, written), tuple(left_out))
+
+
+def _editable(document: Document) -> _Source:
+    if is_markdown(document.file):
+        return EditableMarkdown(document.raw)
+    return EditableFile(document.raw, stem, LITERAL_KEYS)
 
 
 def _whole_omissions(items: Sequence[EnvironmentPlan], masker: Masker) -> Iterator[Omission]:
@@ -177,7 +186,7 @@ def _claim_name(edit: _Edit, names: set[tuple[str, str]]) -> Reason | None:
     return None
 
 
-def _is_shared(edit: _Edit, document: Document, source: EditableFile) -> bool:
+def _is_shared(edit: _Edit, document: Document, source: _Source) -> bool:
     """Tell whether the edit would reach other entries through a YAML anchor."""
     keys = document.entry_keys_path(edit.entry.key)
     old: Data = section(source.data, *keys)
@@ -219,20 +228,21 @@ def _try_each_entry(
 
 
 def _try_entry(document: Document, edits: Sequence[_Edit], context: LoadOptions) -> Fit[_Edit]:
-    """Try the edits of one entry in a file that holds nothing else."""
+    """Try the edits of one entry in a YAML file that holds nothing else."""
+    file = posixpath.splitext(document.file)[0] + ".yaml"
     context = replace(context, project=document.project)
     entries = {item.provider: item.entry for edit in edits for item in edit.items if item.entry}
 
     def attempt(chosen: Sequence[_Edit]) -> Document | Reason:
         [(key, data)] = _edited_entries(document, chosen).items()
         raw = new_file(data) if document.single else file_of_one_entry(key, data, entries)
-        return check_file(document.file, raw, _expected_fields(entries.values(), chosen), context)
+        return check_file(file, raw, _expected_fields(entries.values(), chosen), context)
 
     return apply_what_fits(edits, attempt)
 
 
 def _write_file(
-    document: Document, source: EditableFile, edits: Sequence[_Edit], context: LoadOptions
+    document: Document, source: _Source, edits: Sequence[_Edit], context: LoadOptions
 ) -> Fit[_Edit]:
     def attempt(chosen: Sequence[_Edit]) -> Document | Reason:
         entries = _edited_entries(document, chosen)
@@ -254,7 +264,16 @@ def _edited_entries(document: Document, edits: Sequence[_Edit]) -> dict[str, Dat
         if key not in entries:
             entries[key] = section(document.data, *document.entry_keys_path(key))
         entries[key] = with_live(entries[key], edit.paths, edit.live)
+    if document.single and _loses_its_mark(document, entries[""]):
+        entries[""] = put(entries[""], ("config", "type"), edits[-1].live.type)
     return entries
+
+
+def _loses_its_mark(document: Document, edited: Data) -> bool:
+    """Tell whether an edit takes away what a search of a folder knows the file by."""
+    if "type" in edited or (is_yaml(document.file) and "name" in edited):
+        return False
+    return not edited or (has_telling_config(document.data) and not has_telling_config(edited))
 
 
 def _expected_fields(entries: Iterable[Entry], edits: Sequence[_Edit]) -> Fields:

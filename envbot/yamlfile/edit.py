@@ -1,4 +1,4 @@
-"""This module changes a YAML file's data and leaves every other byte as it is.
+"""This module changes a YAML or JSON file's data and leaves every other byte as it is.
 
 It compares the old data with the new, and turns each difference into a splice: a span of the text
 and what replaces it. The result counts only if reading it again gives the new data.
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from envbot.core.problems import EnvbotError
 from envbot.yamlfile import emit
 from envbot.yamlfile.nodes import BLOCK_HEADER, Node, YamlText
-from envbot.yamlfile.read import read
+from envbot.yamlfile.read import is_json, read
 
 Data = Mapping[str, Any]
 
@@ -53,6 +53,7 @@ class EditableFile:
     ) -> None:
         self.data: dict[str, Any] = read(raw)
         self._file = YamlText(raw)
+        self._is_json = is_json(raw)
         self._editor = _Editor(self._file, stem, literal_keys)
 
     def shares(self, old: Data, new: Data) -> bool:
@@ -68,7 +69,7 @@ class EditableFile:
         expected = _as_read(data)
         try:
             for draft in self._drafts(data):
-                if _reads_as(draft, expected):
+                if _reads_as(draft, expected) and (is_json(draft) or not self._is_json):
                     return draft
         except _SharedValueError:
             pass
@@ -107,6 +108,22 @@ class _Editor:
                 return step
         return _USUAL_STEP
 
+    @cached_property
+    def _writes_json(self) -> bool:
+        """Return whether the file is written as JSON: in braces, with double quotes on its keys."""
+        root = self.file.root
+        return root.style == "flow" and all(key.style == '"' for key, _ in root.pairs.values())
+
+    def _inline(self, value: Any, flow: bool, style: str) -> str:
+        if self._writes_json:
+            return emit.as_json(value)
+        return emit.inline(value, flow=flow, style=style)
+
+    def _flow_pair(self, key: str, value: Any) -> str:
+        if self._writes_json:
+            return f"{emit.as_json(key)}: {emit.as_json(value)}"
+        return emit.flow_pair(key, value)
+
     # Mappings. `key_end` is where a collection's own key ends, or 0 at the top of the file.
 
     def _edit_mapping(self, node: Node, old: Data, new: Data, key_end: int) -> Iterator[_Splice]:
@@ -136,7 +153,7 @@ class _Editor:
         texts = []
         for group in added.values():
             for key, value in group.items():
-                texts.append(emit.flow_pair(key, value))
+                texts.append(self._flow_pair(key, value))
         removed_spans = {spans[key] for key in removed}
         yield from self._change_flow(node, list(spans.values()), removed_spans, texts)
 
@@ -196,13 +213,13 @@ class _Editor:
             _refuse_shared(child)
             next_is_new = bool(unplaced) and unplaced[-1] not in old_items
             if next_is_new and self.stem(unplaced[-1]) == self.stem(item):
-                text = emit.inline(unplaced.pop(), flow=flow, style=child.style)
+                text = self._inline(unplaced.pop(), flow, child.style)
                 yield _Splice(child.start, child.end, text)
             else:
                 removed.append(_Span(child.start, child.end))
 
         style = _common_style(node.children)
-        added = [emit.inline(item, flow=flow, style=style) for item in reversed(unplaced)]
+        added = [self._inline(item, flow, style) for item in reversed(unplaced)]
         if flow:
             spans = [_Span(child.start, child.end) for child in node.children]
             yield from self._change_flow(node, spans, set(removed), added)
@@ -310,7 +327,7 @@ class _Editor:
             gap = " " if colon else ": "
 
         if parent.style == "flow":
-            yield _Splice(start, end, gap + emit.inline(value, flow=True, style=old.style))
+            yield _Splice(start, end, gap + self._inline(value, flow=True, style=old.style))
         elif isinstance(value, Mapping | list) and value:
             yield _Splice(after_colon, end)
             yield self._insert_below(end, parent.column, value, parent.column + self._step)

@@ -4,6 +4,7 @@ PyYAML's emitter gives up on a literal block at the first tab, trailing blank or
 `1e3` unquoted, which a YAML 1.2 reader takes for a number.
 """
 
+import json
 import re
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -38,6 +39,12 @@ def inline(value: Any, *, flow: bool = False, style: str = "") -> str:
 def flow_pair(key: str, value: Any) -> str:
     """Return a key and its value as they stand between braces."""
     return f"{inline(key, flow=True)}: {inline(value, flow=True)}"
+
+
+def as_json(value: Any) -> str:
+    """Return a value on one line, in the JSON that every YAML reader takes too."""
+    text = json.dumps(value, ensure_ascii=False)
+    return _UNWRITABLE.sub(lambda found: _escaped(found[0]), text)
 
 
 def block(

@@ -4,6 +4,8 @@ The data is built from the parser's events, not by a loader: YAML 1.1 would turn
 into other things, and the limits have to hold before anything large exists.
 """
 
+import json
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple, NoReturn
@@ -22,6 +24,11 @@ MAX_CHARACTERS = 30_000_000
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 _CORE = "tag:yaml.org,2002:"
 _TAGS = {"!", *(_CORE + name for name in ("str", "int", "float", "bool", "null", "map", "seq"))}
+# JSON allows these and libyaml does not: an emoji as two escapes, and some bare characters.
+# An escaped backslash is matched too, so that it is not taken for the start of an escape.
+_ONLY_IN_JSON = re.compile(
+    r"\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|[\t\x7f-\x9f\u2028\u2029\ufffe\uffff]"
+)
 _TOO_DEEP = Problem("file-too-deep", f"The file is nested over {MAX_DEPTH} deep.", "Flatten it.")
 
 
@@ -30,9 +37,7 @@ def read(raw: bytes) -> Any:
 
     Aliases share one object, so treat the data as read-only.
     """
-    if len(raw) > MAX_BYTES:
-        message = f"The file is larger than {MAX_BYTES:,} bytes."
-        raise EnvbotError(Problem("file-too-large", message, "Split it into several.", line=1))
+    refuse_too_large(raw)
     try:
         return _Builder(events(raw)).document()
     except ReaderError as error:
@@ -47,9 +52,36 @@ def read(raw: bytes) -> Any:
         raise EnvbotError(problem) from None
 
 
+def refuse_too_large(raw: bytes) -> None:
+    if len(raw) > MAX_BYTES:
+        message = f"The file is larger than {MAX_BYTES:,} bytes."
+        raise EnvbotError(Problem("file-too-large", message, "Split it into several.", line=1))
+
+
 def events(raw: bytes) -> Iterator[Any]:
     """Return the events of libyaml's parser, which does the work as they are asked for."""
+    if is_json(raw):
+        return _json_events(raw.decode("utf-8-sig"))
     return iter(yaml.CSafeLoader(raw).get_event, None)
+
+
+def is_json(raw: bytes) -> bool:
+    """Return whether a file is strict JSON in UTF-8."""
+    try:
+        json.loads(raw.decode("utf-8-sig"))
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def _json_events(text: str) -> Iterator[Any]:
+    """Hide from libyaml what it would refuse or misread, and let `json` read those strings."""
+    blanked = _ONLY_IN_JSON.sub(lambda found: " " * len(found[0]), text)
+    for event in iter(yaml.CSafeLoader(blanked.encode()).get_event, None):
+        if type(event) is yaml.ScalarEvent and event.style == '"':
+            start, end = event.start_mark.index, event.end_mark.index  # type: ignore[union-attr]
+            event.value = json.loads(text[start:end])
+        yield event
 
 
 def is_merge_key(key: Any) -> bool:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from envbot.core.problems import has_errors
 from envbot.declaration.checks.scripts import lint
-from envbot.declaration.parse import parse_if_declaration
+from envbot.declaration.select import PassedOver, Reach, parse_if_declaration
 from envbot.yamlfile.read import read
 from tests.declaration.support import CONTEXT
 
@@ -48,10 +48,14 @@ PIECES = st.binary(max_size=3) | st.sampled_from(
 )
 
 
-def assert_explained(raw):
-    for named in (False, True):
-        result = parse_if_declaration("agents.yaml", raw, CONTEXT, named)
-        assert result or not named
+def assert_explained(raw, file="agents.yaml"):
+    for reach in (Reach.FOUND, Reach.NAMED):
+        result = parse_if_declaration(file, raw, CONTEXT, reach)
+        if isinstance(result, PassedOver):
+            assert not has_errors(result.problems)
+    if isinstance(result, PassedOver):
+        assert result.problems
+        return
     assert result.sound or has_errors(result.problems)
     warnings = lint([result.document], shellcheck=False) if result.document else []
     for problem in (*result.problems, *warnings):
@@ -73,6 +77,7 @@ def test_damaged_bytes(raw, edits):
         start %= len(raw)
         raw = raw[:start] + piece + raw[start + length :]
     assert_explained(raw)
+    assert_explained(b"---\n" + raw + b"---\n", "environments/a.md")
 
 
 @SEEDED
@@ -83,4 +88,6 @@ def test_any_value_in_any_place(raw, edits):
         places = list(slots(data))
         parent, key = places[index % len(places)]
         parent[key] = value
-    assert_explained(json.dumps(data, ensure_ascii=False).encode())
+    raw = json.dumps(data, ensure_ascii=False).encode()
+    assert_explained(raw)
+    assert_explained(raw, "environments/a.json")

@@ -27,7 +27,7 @@ MISTAKEN = {
     "typo in a single file": "name: a\nconfg: {type: cloud}",
     "letter case": "Name: a\nConfig: {Type: Cloud}",
     "list of entries": "environments:\n- config: {type: cloud}",
-    "no name": "config: {type: cloud}",
+    "blank name": "name:\nconfig: {type: cloud}",
     "duplicate": "name: a\nname: b\nconfig: {type: cloud}",
     "documents": "name: a\nconfig: {type: cloud}\n---\nname: b",
     "json": '{"name": "a", "config": {"type": "cloud"}',

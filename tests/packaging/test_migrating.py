@@ -1,18 +1,21 @@
 """The steps of docs/migrating.md keep the ids of what the other tool made."""
 
 import shutil
+from pathlib import Path
 
 from envbot.cli import init
 from envbot.standins.claude import ClaudeStandIn
 from envbot.standins.runner import Runner
 from tests.packaging.files import EXAMPLE, ROOT, envbot_steps, read_yaml
+from tests.source.support import write
 
 
 def merge_init(folder, runner, **options):
     init.init(folder, action=init.PLACEHOLDER, branch=None, **options)
     ((_, step),) = envbot_steps(read_yaml(folder / ".github/workflows/envbot-apply.yml"))
     github = runner.github
-    added = {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*.y*ml")}
+    files = filter(Path.is_file, folder.rglob("*"))
+    added = {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
     github.commit("main", {"README.md": "shop"})
     github.commit("envbot", added)
     number = github.open_pull("envbot")
@@ -32,12 +35,13 @@ def test_entries_moved_out_of_openagentpacks_file_keep_their_ids(qoder, runner, 
     assert "agents.envbot" in qoder.named(name)["metadata"]
 
 
-def test_what_ant_made_is_adopted_by_name(github, tmp_path):
-    shutil.copytree(ROOT / "examples/single-environment", tmp_path / "shop/environments")
+def test_what_ant_made_in_any_format_is_adopted_by_name(github, tmp_path):
+    folder = shutil.copytree(ROOT / "examples/single-environment", tmp_path / "shop/environments")
+    write(folder, {"web.json": '{"config": {"type": "cloud"}}', "docs.md": "---\n---\nDocs"})
     with ClaudeStandIn() as claude:
-        before = claude.add("envbot-examples-analysis")["id"]
+        before = {claude.add(name)["id"] for name in ("envbot-examples-analysis", "web", "docs")}
         runner = Runner(github, claude.variables, tmp_path / "runs")
         merge_init(tmp_path / "shop", runner, path="environments", provider="claude")
-        (after,) = claude.active()
-    assert after["id"] == before
-    assert "agents.envbot" in after["metadata"]
+        after = claude.active()
+    assert {each["id"] for each in after} == before
+    assert all("agents.envbot" in each["metadata"] for each in after)

@@ -156,7 +156,7 @@ def test_each_example_is_valid_without_a_warning(example, monkeypatch, capsys):
 
 
 def test_the_pre_commit_hook_validates_the_files_that_it_matches(tmp_path, monkeypatch):
-    (hook,) = read_yaml(ROOT / ".pre-commit-hooks.yaml")
+    hook = read_yaml(ROOT / ".pre-commit-hooks.yaml")[0]
     program, *arguments = hook["entry"].split()
     monkeypatch.chdir(shutil.copytree(ROOT / "examples", tmp_path / "examples").parent)
     files = [name for name in EXAMPLES if re.search(hook["files"], name)]

@@ -15,6 +15,7 @@ from envbot.core.quoting import Keys, dotted, join_quoted, quoted
 from envbot.declaration.checks.spelling import nearest
 from envbot.declaration.document import Document, FileFormat, Finding, at
 
+FREE_PREFIXES = ("x-", "$")  # of top-level keys that mean nothing here, such as `$schema`
 FLAGS = ("allow_package_managers", "allow_mcp_servers")
 
 _PACKAGE = Path(__file__).parents[2]
@@ -28,7 +29,7 @@ class _Fault(NamedTuple):
     """A fault is one place where the data breaks the schema."""
 
     keys: Keys
-    keyword: str  # of JSON Schema, such as `required`
+    keyword: str  # of JSON Schema, such as `enum`
     schema: dict[str, Any]  # the part that holds the keyword
     value: Any = None
 
@@ -41,7 +42,7 @@ def check_schema(document: Document) -> Iterator[Finding]:
     for keys, keyword, schema, value in faults:
         if keyword == "additionalProperties":
             yield keys, _unknown_key(keys, list(schema["properties"]))
-        elif keyword in ("required", "dependentRequired"):
+        elif keyword == "dependentRequired":
             yield keys, _missing_key(keys, schema["properties"][keys[-1]])
         else:
             yield keys, _wrong_value(keys, value, schema)
@@ -109,8 +110,6 @@ def _faults(document: Document) -> Iterator[_Fault]:
             for key in value:
                 if key not in schema["properties"]:
                     yield _Fault((*keys, key), keyword, schema)
-        elif keyword == "required":  # only a single-environment file's `name` is
-            yield _Fault((*keys, "name"), keyword, schema)
         elif keyword == "dependentRequired":  # only `networking.type` is
             yield _Fault((*keys, "type"), keyword, schema)
         else:
@@ -120,7 +119,8 @@ def _faults(document: Document) -> Iterator[_Fault]:
 def _check_top_level(document: Document) -> Iterator[Finding]:
     """Judge the unknown top-level keys, which the schema leaves open for other tools' sections."""
     known = known_keys(document.format)
-    unknown = [key for key in document.data if key not in known and not key.startswith("x-")]
+    meaningful = [key for key in document.data if not key.startswith(FREE_PREFIXES)]
+    unknown = [key for key in meaningful if key not in known]
     for key in unknown:
         misplaced = section_of(key) or key in ("config", "provider", "environment_id")
         misspelled = nearest(key, known)

@@ -1,0 +1,58 @@
+"""This module reads a YAML, JSON or Markdown file, and says what `ant` would take it for."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from envbot.declaration.detect import foreign_keys
+from envbot.declaration.document import at
+from envbot.source.ant import ENVIRONMENT, KINDS, Place, place_of, stem_of
+from envbot.source.paths import is_markdown
+from envbot.yamlfile.markdown import Markdown, split
+from envbot.yamlfile.read import read, refuse_too_large
+
+
+@dataclass(frozen=True)
+class Content:
+    """This record holds a file that has been read, and is not yet known to be a declaration."""
+
+    file: str
+    raw: bytes = field(repr=False)
+    yaml: bytes = field(repr=False)  # all of `raw`, or the front matter
+    data: Any = field(repr=False)
+    place: Place
+    markdown: Markdown | None = field(repr=False)
+
+    @property
+    def written_kind(self) -> str | None:
+        """Return the kind that the file's `type` gives, if that is one of `ant`'s."""
+        written = at(self.data, "type")
+        return written if written in KINDS else None
+
+    @property
+    def kind(self) -> str | None:
+        """Return the kind that `ant` gives the file. A list or an empty YAML mapping has none."""
+        if not isinstance(self.data, dict) or not (self.data or self.markdown):
+            return None
+        return self.written_kind or self.place.kind
+
+    @property
+    def default_name(self) -> str:
+        """Return the environment's name if the file gives none.
+
+        A kind is cut from the front of the file's name only where nothing else gives the kind.
+        """
+        if self.written_kind or self.place.kind != ENVIRONMENT:
+            return stem_of(self.file)
+        return self.place.name
+
+    @property
+    def foreign_keys(self) -> list[str]:
+        return foreign_keys(self.data)
+
+
+def read_content(file: str, raw: bytes, repository: str) -> Content:
+    """Read a file by its extension, or raise its first problem. JSON is read as YAML."""
+    refuse_too_large(raw)
+    markdown = split(raw) if is_markdown(file) else None
+    yaml = markdown.yaml if markdown else raw
+    return Content(file, raw, yaml, read(yaml), place_of(file, repository), markdown)

@@ -1,0 +1,164 @@
+"""This module decides whether a file is a declaration, and what to say of one that is not.
+
+`ant` takes any mapping in `environments/` for an environment, but repositories keep Helm values
+and manuals in such folders too. Those are named, and are neither created nor refused.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from envbot.core.problems import EnvbotError, Problem, Severity
+from envbot.core.quoting import quoted
+from envbot.declaration.checks.schema import FREE_PREFIXES
+from envbot.declaration.content import Content, read_content
+from envbot.declaration.detect import (
+    detect_format,
+    has_telling_config,
+    has_telling_text,
+    is_plainly_project,
+    looks_declared,
+    worth_reading,
+)
+from envbot.declaration.document import FileFormat, LoadOptions
+from envbot.declaration.parse import Parsed, parse_as, parse_content
+from envbot.source.ant import ENVIRONMENT, place_of, stem_of
+from envbot.source.paths import LARGEST_FOUND, is_markdown, is_yaml
+from envbot.yamlfile.markdown import front_matter_of
+
+
+class Reach(Enum):
+    """A reach is the way in which a run came to a file."""
+
+    NAMED = auto()  # by the file's own path
+    FOUND = auto()  # in a folder or by a glob
+    HIDDEN_FROM_ANT = auto()  # found where `ant` does not look, as in a skill's folder
+
+
+@dataclass(frozen=True)
+class PassedOver:
+    """This is the result of a file that is no declaration. None of its problems is an error."""
+
+    problems: Sequence[Problem] = ()
+
+
+def parse_if_declaration(
+    file: str, raw: bytes, options: LoadOptions, reach: Reach
+) -> Parsed | PassedOver:
+    """Parse a file, or pass over one of another kind."""
+    if reach is Reach.NAMED:
+        return _parse_named(file, raw, options)
+    placed = reach is Reach.FOUND and _is_placed_as_environment(file, options)
+    fields = front_matter_of(raw) if is_markdown(file) else raw
+    if fields is None:
+        return PassedOver()
+    if not is_yaml(file) and len(raw) > LARGEST_FOUND:
+        reason = f"It has more than {LARGEST_FOUND:,} bytes."
+        return _noted(file, reason, "Give it by its own path.") if placed else PassedOver()
+    if not placed and not (worth_reading(raw) if is_yaml(file) else has_telling_text(fields)):
+        return PassedOver()
+    try:
+        content = read_content(file, raw, options.repository)
+    except EnvbotError as error:
+        return _unparsable(replace(error.problem, file=file), file, fields, placed)
+    if is_yaml(file) and (file_format := detect_format(content.data, named=False)):
+        return parse_as(file_format, content, options)
+    if reach is Reach.HIDDEN_FROM_ANT or not isinstance(content.data, dict):
+        return PassedOver()
+    return _parse_found(content, options)
+
+
+def unreadable(
+    file: str, problem: Problem, options: LoadOptions, named: bool
+) -> Parsed | PassedOver:
+    """Return the result of a file whose bytes cannot be had. Any YAML could be a declaration."""
+    if named or is_yaml(file):
+        return Parsed([problem])
+    if _is_placed_as_environment(file, options):
+        return _noted_for(file, problem, "warning")
+    return PassedOver()
+
+
+def _parse_named(file: str, raw: bytes, options: LoadOptions) -> Parsed | PassedOver:
+    """Parse a file that was given by its path. A shell's glob may give `ant`'s other files too."""
+    if is_markdown(file) and front_matter_of(raw) is None:
+        return _noted(file, "It has no front matter.", "Put its keys between two `---` lines.")
+    try:
+        content = read_content(file, raw, options.repository)
+    except EnvbotError as error:
+        return Parsed([replace(error.problem, file=file)])
+    kind = content.kind
+    if content.markdown and not kind:
+        kind = "agent"
+    if kind not in (None, ENVIRONMENT) and not _may_declare(content):
+        return _noted(file, f"Its kind is {quoted(kind)}.", "Give it `type: environment`.")
+    return parse_content(content, options)
+
+
+def _may_declare(content: Content) -> bool:
+    """Return whether a file has a key, or a typo for one, that none of `ant`'s other kinds has."""
+    if detect_format(content.data, named=False):
+        return True
+    if detect_format(content.data, named=True) is FileFormat.PROJECT:
+        return content.markdown is None
+    return isinstance(content.data, dict) and "config" in content.data
+
+
+def _parse_found(content: Content, options: LoadOptions) -> Parsed | PassedOver:
+    """Judge a mapping that is JSON, Markdown, or YAML with nothing that only a declaration has."""
+    file, telling = content.file, has_telling_config(content.data)
+    if not is_yaml(file) and not content.markdown and is_plainly_project(content.data):
+        return parse_as(FileFormat.PROJECT, content, options)
+    if content.kind != ENVIRONMENT and (is_yaml(file) or not telling or content.foreign_keys):
+        return PassedOver()
+    if foreign := content.foreign_keys:
+        reason = f"No environment has its {quoted(foreign[0])}."
+        return _noted(file, reason, "Remove that key.", "warning" if telling else "notice")
+    if not telling and _shows_too_little(content):
+        reason = "Only its path suggests that it is one."
+        return _noted(file, reason, "Give it `config: {type: cloud}`.")
+
+    parsed = parse_as(FileFormat.SINGLE_ENVIRONMENT, content, options)
+    errors = [problem for problem in parsed.problems if problem.severity == "error"]
+    certain = telling or content.written_kind == content.place.kind == ENVIRONMENT
+    if errors and not certain:
+        return _noted_for(file, errors[0], "notice")
+    return parsed
+
+
+def _shows_too_little(content: Content) -> bool:
+    """Return whether only its path speaks for a file, and other tools use such paths too."""
+    if content.written_kind or "config" in content.data or "scope" in content.data:
+        return False
+    if not content.place.by_folder:  # such as conda's `environment.yml`
+        return True
+    if content.markdown:
+        return stem_of(content.file).lower() in ("readme", "index")
+    return all(key.startswith(FREE_PREFIXES) for key in content.data)
+
+
+def _unparsable(problem: Problem, file: str, fields: bytes, placed: bool) -> Parsed | PassedOver:
+    if looks_declared(fields):
+        if placed or is_yaml(file):
+            return Parsed([problem])
+        return _noted_for(file, problem, "warning")
+    if placed and problem.code != "empty-file":
+        return _noted_for(file, problem, "notice")
+    return PassedOver()
+
+
+def _is_placed_as_environment(file: str, options: LoadOptions) -> bool:
+    return place_of(file, options.repository).kind == ENVIRONMENT
+
+
+def _noted_for(file: str, problem: Problem, severity: Severity) -> PassedOver:
+    """Pass over a file for what would be an error in a declaration."""
+    return _noted(file, problem.message, problem.remedy, severity, problem.line or 1)
+
+
+def _noted(
+    file: str, reason: str, remedy: str, severity: Severity = "notice", line: int = 1
+) -> PassedOver:
+    message = f"{quoted(file)} is not read as an environment. {reason}"
+    remedy = f"If it is one: {remedy[:1].lower()}{remedy[1:]}"
+    return PassedOver([Problem("passed-over", message, remedy, severity, file, line)])
