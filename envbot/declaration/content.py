@@ -1,8 +1,10 @@
 """This module reads a YAML, JSON or Markdown file, and says what `ant` would take it for."""
 
-from dataclasses import dataclass, field
+import json
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from envbot.core.problems import EnvbotError, Problem
 from envbot.declaration.detect import foreign_keys
 from envbot.declaration.document import at
 from envbot.source.ant import ENVIRONMENT, KINDS, Place, place_of, stem_of
@@ -55,4 +57,23 @@ def read_content(file: str, raw: bytes, repository: str) -> Content:
     refuse_too_large(raw)
     markdown = split(raw) if is_markdown(file) else None
     yaml = markdown.yaml if markdown else raw
-    return Content(file, raw, yaml, read(yaml), place_of(file, repository), markdown)
+    try:
+        data = read(yaml)
+    except EnvbotError as error:
+        if error.problem.code == "yaml-syntax" and file.lower().endswith(".json"):
+            _refuse_invalid_json(raw, error.problem)
+        raise
+    return Content(file, raw, yaml, data, place_of(file, repository), markdown)
+
+
+def _refuse_invalid_json(raw: bytes, problem: Problem) -> None:
+    """Raise a syntax problem again in JSON's words, if JSON has any for it."""
+    try:
+        json.loads(raw)
+    except json.JSONDecodeError as error:
+        message = f"The file is not valid JSON: {error.msg}."
+        remedy = "Check its quotes, commas and brackets. JSON has no comments."
+        worded = replace(problem, message=message, remedy=remedy, line=error.lineno)
+        raise EnvbotError(worded) from None
+    except (ValueError, RecursionError):
+        return

@@ -31,6 +31,8 @@ _NEEDED_TEXT = re.compile(
     rf"""{_TELLING_TEXT}|{_TYPE_TEXT}|(?:environments?|providers|config|scope)["']?\s*[:\r\n]"""
 )
 _PACKAGES_TEXT = rf"""packages["']?\s*:[\s{{"']*+(?:type|{"|".join(MANAGERS)})\b"""
+# A telling `config` has one of these. Looking for them is far quicker than the patterns.
+_TELLING_WORDS = ("cloud", "self_hosted", "limited", "unrestricted", "setup_script", "packages")
 _STARTS_WITH_BRACE = re.compile(r"(?:\s|---|#.*)*+\{(?!\{)")
 
 
@@ -79,7 +81,9 @@ def has_telling_text(raw: bytes) -> bool:
             return True
         if '"environments"' in text and ('"providers"' in text or '"provider"' in text):
             return True
-    return "config" in text and bool(re.search(f"{_TELLING_TEXT}|{_PACKAGES_TEXT}", text))
+    if "config" not in text or not any(word in text for word in _TELLING_WORDS):
+        return False
+    return bool(re.search(f"{_TELLING_TEXT}|{_PACKAGES_TEXT}", text))
 
 
 def has_telling_config(data: Any) -> bool:

@@ -170,6 +170,8 @@ class _Loader:
 
     def _best_name(self, target: str, names: list[str]) -> str:
         """Return the name that a file is known by: as a rule its own, or else its first link's."""
+        if len(names) == 1:
+            return names[0]
         own_first = sorted(names, key=lambda name: name != target)
         for is_telling in (is_yaml, self._named.__contains__, self._is_placed_as_environment):
             if name := next(filter(is_telling, own_first), None):

@@ -115,30 +115,31 @@ def _parse_found(content: Content, options: LoadOptions) -> Parsed | PassedOver:
         reason = f"No environment has its {quoted(foreign[0])}."
         return _noted(file, reason, "Remove that key.", "warning" if telling else "notice")
     if not telling and _shows_too_little(content):
-        reason = "Only its path suggests that it is one."
-        return _noted(file, reason, "Give it `config: {type: cloud}`.")
+        return _noted(file, "It has no `config`.", "Give it `config: {type: cloud}`.")
 
     parsed = parse_as(FileFormat.SINGLE_ENVIRONMENT, content, options)
     errors = [problem for problem in parsed.problems if problem.severity == "error"]
-    certain = telling or content.written_kind == content.place.kind == ENVIRONMENT
-    if errors and not certain:
+    typed_and_placed = content.written_kind == content.place.kind and not content.markdown
+    if errors and not telling and not typed_and_placed:
         return _noted_for(file, errors[0], "notice")
     return parsed
 
 
 def _shows_too_little(content: Content) -> bool:
-    """Return whether only its path speaks for a file, and other tools use such paths too."""
-    if content.written_kind or "config" in content.data or "scope" in content.data:
+    """Return whether all that speaks for a file is also true of other tools' files."""
+    if "config" in content.data or "scope" in content.data:
         return False
-    if not content.place.by_folder:  # such as conda's `environment.yml`
+    in_folder = content.place.by_folder and content.place.kind == ENVIRONMENT
+    if content.markdown:  # people's notes have `type: environment` too
+        return not in_folder or stem_of(content.file).lower() in ("readme", "index")
+    if not content.written_kind and not in_folder:  # such as conda's `environment.yml`
         return True
-    if content.markdown:
-        return stem_of(content.file).lower() in ("readme", "index")
     return all(key.startswith(FREE_PREFIXES) for key in content.data)
 
 
 def _unparsable(problem: Problem, file: str, fields: bytes, placed: bool) -> Parsed | PassedOver:
-    if looks_declared(fields):
+    is_note = is_markdown(file) and b"config" not in fields
+    if looks_declared(fields) and not is_note:
         if placed or is_yaml(file):
             return Parsed([problem])
         return _noted_for(file, problem, "warning")

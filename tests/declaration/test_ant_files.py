@@ -49,7 +49,7 @@ def lock(key, **resource):
         ("x/environment-.yaml", CLOUD, "environment-"),
         ("x/environment-ci.yaml", "type: environment", "environment-ci"),
         ("x/typed.json", '{"$schema": "s.json", "type": "environment"}', "typed"),
-        ("agents/typed.md", markdown("type: environment\n"), "typed"),
+        ("agents/typed.md", markdown("type: environment\nconfig:\n"), "typed"),
         ("agents/agent-box.yaml", CLOUD, "agent-box"),
         ("x/web.json", CLOUD_JSON, "web"),
         ("x/web.json", '{"config": {"packages": {"pip": ["a"]}}}', "web"),
@@ -108,6 +108,9 @@ def test_what_is_no_environment_to_ant_either_is_passed_over_in_silence(file, te
         ("environments/page.md", markdown("name: a\n", "Long. " * 500), "notice"),
         ("environments/index.md", markdown("", "Prose."), "notice"),
         ("environments/big.json", CLOUD_JSON + " " * LARGEST_FOUND, "notice"),
+        ("environments/note.md", markdown("type: Environment\ntitle: a: b\n"), "notice"),
+        ("environments/n.md", markdown("type: environment\ndescription: d\n", "Prose."), "notice"),
+        ("notes/forest.md", markdown("type: environment\n", "Dark."), "notice"),
         ("environment.yml", "name: lab\ndependencies: [a]", "notice"),
         ("environment.prod.json", '{"name": "production"}', "notice"),
         ("export.json", '{"type": "environment", "name": "a", "variables": []}', "notice"),
@@ -162,6 +165,11 @@ def test_another_kind_is_no_environment_even_when_a_shell_names_it(file, text):
     result = loaded({file: text}, file)
     assert (result.entries, said(result)) == ((), [("passed-over", "notice")])
     assert result.unmatched == (file,)
+
+
+def test_a_json_file_is_refused_in_the_words_of_json():
+    [problem] = loaded({"a.json": '{\n// note\n"name": "a"}'}, "a.json").problems
+    assert (problem.line, "not valid JSON" in problem.message) == (2, True)
 
 
 def test_markdown_is_never_a_project_file():
