@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
 from envbot.cli import starter
+from envbot.cli.starter.needs import KEYLESS_PROVIDER, Block, Needs, needs_of
 from envbot.core.problems import EnvbotError, Problem
 from envbot.declaration.document import Document, LoadOptions
 from envbot.declaration.load import load
-from envbot.providers import DEFAULT_PROVIDER, PROVIDERS, SINGLE_FILE_PROVIDER, TRAITS
+from envbot.providers import DEFAULT_PROVIDER, PROVIDERS, SINGLE_FILE_PROVIDER, TRAITS, Provider
 from envbot.source.git import default_branch
 from envbot.source.paths import EXTENSIONS, is_yaml
 from envbot.source.tree import Folder
@@ -17,22 +18,30 @@ from envbot.source.tree import Folder
 PLACEHOLDER = "OWNER/envbot@v1"
 _ACTION = re.compile(r"(?P<repository>[\w.-]+/[\w.-]+)(?P<folder>/[\w./-]+)?@(?P<ref>[\w./-]+)")
 _WILDCARD = re.compile(r"[*?\[]")
-_VARIABLE = re.compile(r"\$\{(\w+)\}", re.ASCII)
 
 
-def init(root: Path, *, path: str, provider: str | None, action: str, branch: str | None) -> str:
+def init(
+    root: Path,
+    *,
+    path: str,
+    provider: str | None,
+    action: str,
+    branch: str | None,
+    keyless: bool = False,
+) -> str:
     """Write what is missing under `root`, and return what to tell the user."""
     target = _relative_to_root(root, path)
     schema = _schema_address(action)
     deploy_branch = branch or default_branch(root)
     _check_fits_in_workflow(deploy_branch)
-    starter_provider = PROVIDERS[provider or DEFAULT_PROVIDER]
+    default_provider = KEYLESS_PROVIDER.traits.name if keyless else DEFAULT_PROVIDER
+    starter_provider = PROVIDERS[provider or default_provider]
 
     options = LoadOptions(TRAITS, root.name or "repository", None, provider, SINGLE_FILE_PROVIDER)
     existing = load(Folder(root), [str(target)], options).readable
-    secrets = _needed_variables(existing) or list(starter.variables(starter_provider).values())
+    needs = _needs(existing, starter_provider, keyless)
     workflows = starter.workflows(
-        secrets,
+        needs,
         action=action,
         branch=deploy_branch,
         path_filter=_path_filter(target),
@@ -44,7 +53,9 @@ def init(root: Path, *, path: str, provider: str | None, action: str, branch: st
     starter_path = _starter_path(root, target, bool(existing))
     if starter_path:
         environment = _environment_name(root, starter_path)
-        declaration = starter.declaration(starter_provider, name=environment, schema=schema)
+        declaration = starter.declaration(
+            starter_provider, name=environment, schema=schema, keyless=keyless
+        )
         lines.append(_write_if_missing(root, starter_path, declaration))
     for name, text in workflows.items():
         lines.append(_write_if_missing(root, name, text))
@@ -56,13 +67,14 @@ def init(root: Path, *, path: str, provider: str | None, action: str, branch: st
     if differing:
         lines.append(
             f"The workflows that were kept are unchanged. Check that each has `{target}` in its "
-            "`path` and its path filter, and the secrets below in its `env`."
+            "`path` and its path filter, and the names below in its `env`."
         )
+    if differing and keyless:
+        lines.append("Each of their jobs also needs the permission `id-token: write`.")
     lines.append(f"Open a pull request with these files, for a merge into `{deploy_branch}`.")
     if action == PLACEHOLDER and len(differing) < len(workflows):
         lines.append("First replace `OWNER` in them with the account that hosts envbot.")
-    lines.append("Under Settings > Secrets and variables > Actions, add:")
-    lines += [f"  {name}" for name in secrets]
+    lines += needs.instructions()
     return "\n".join(lines)
 
 
@@ -109,19 +121,16 @@ def _schema_address(action: str) -> str:
     return f"https://raw.githubusercontent.com/{source}/schemas/project.schema.json"
 
 
-def _needed_variables(documents: Iterable[Document]) -> list[str]:
-    """Return the variables that these declarations need, each once and in their order."""
-    values: list[str] = []
+def _needs(documents: Iterable[Document], starter_provider: Provider, keyless: bool) -> Needs:
+    """Return what these declarations need to log in, or the starter if there are none."""
+    blocks: list[Block] = []
+    external_ids: list[str] = []
     for document in documents:
-        for name, block in document.providers.items():
-            default_variable = PROVIDERS[name].credential_variables[0]
-            settings = {"api_key": "${" + default_variable + "}", **block}
-            values += settings.values()
-        for entry in document.entries:
-            if entry.external_id:
-                values.append(entry.external_id)
-    variables = _VARIABLE.findall(" ".join(values))
-    return list(dict.fromkeys(variables))
+        blocks += [(PROVIDERS[name], block) for name, block in document.providers.items()]
+        external_ids += [entry.external_id for entry in document.entries if entry.external_id]
+    if not blocks:
+        blocks = [(starter_provider, starter.block(starter_provider, keyless))]
+    return needs_of(blocks, external_ids, keyless)
 
 
 def _workflow_inputs(

@@ -70,6 +70,7 @@ def parser() -> argparse.ArgumentParser:
     add["init"]("path", nargs="?", default="agents.yaml", metavar="PATH", help="The declaration.")
     add["init"]("--action", default="OWNER/envbot@v1", help="What the workflows' `uses` names.")
     add["init"]("--branch", help="The deploy branch, if git cannot tell.")
+    add["init"]("--keyless", action="store_true", help="Log in to Claude with no stored secret.")
     return top
 
 
@@ -148,7 +149,7 @@ def _run_command(run: Run, arguments: argparse.Namespace) -> int:
         root = find_root(Path.cwd()) or Path.cwd()
         path, provider = os.path.abspath(arguments.path), run.settings.provider or None
         options = {"action": arguments.action, "branch": arguments.branch}
-        print(init.init(root, path=path, provider=provider, **options))
+        print(init.init(root, path=path, provider=provider, keyless=arguments.keyless, **options))
         return 0
     if arguments.command == "doctor":
         from envbot.cli.doctor import doctor

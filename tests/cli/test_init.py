@@ -141,3 +141,83 @@ def test_a_file_in_the_way_is_named(tmp_path):
     (tmp_path / ".github").touch()
     with pytest.raises(EnvbotError, match=r"envbot-review\.yml` cannot be written"):
         start(tmp_path)
+
+
+IDS = ["ANTHROPIC_FEDERATION_RULE_ID", "ANTHROPIC_ORGANIZATION_ID", "ANTHROPIC_SERVICE_ACCOUNT_ID"]
+
+
+def declare(root, providers):
+    (root / "agents.yaml").write_text(f"providers: {providers}\nenvironments: {{build: {{}}}}\n")
+
+
+def steps(root):
+    for name in WORKFLOWS:
+        yield from envbot_steps(read_yaml(root / ".github/workflows" / name))
+
+
+@pytest.mark.parametrize("provider", [["--provider", "claude"], []])
+def test_keyless_workflows_have_no_secret(provider, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["init", "--keyless", *provider], {}) == 0
+    said = capsys.readouterr().out
+    names = [*IDS, "ANTHROPIC_WORKSPACE_ID"]
+    assert all(words in said for words in [*names, "Workload identity", "No scope is read-only"])
+    assert not any(b"secrets." in text for text in contents(tmp_path).values())
+    for job, step in steps(tmp_path):
+        assert job["permissions"]["id-token"] == "write"
+        assert step["env"] == {name: f"${{{{ vars.{name} }}}}" for name in names}
+    assert main(["validate", "--format", "json"], {}) == 0
+    assert '"problems": []' in capsys.readouterr().out
+
+
+def test_only_keyless_workflows_may_ask_for_an_identity_token(tmp_path):
+    start(tmp_path, provider="claude")
+    assert not any("id-token" in job["permissions"] for job, _ in steps(tmp_path))
+    assert "also needs the permission `id-token: write`" in start(
+        tmp_path, path="other.yaml", provider="claude", keyless=True
+    )
+
+
+@pytest.mark.parametrize(
+    ("providers", "keyless", "variables", "secrets"),
+    [
+        ("{claude: {api_key: '${ANTHROPIC_AUTH_TOKEN}'}}", False, [], ["ANTHROPIC_AUTH_TOKEN"]),
+        ("{claude: {workspace_id: '${W}'}}", False, [], ["ANTHROPIC_API_KEY", "W"]),
+        ("{claude: {workspace_id: '${W}'}}", True, [*IDS, "W"], []),
+        ("{claude: {workspace_id: wrkspc_1}, ark: {}}", True, IDS, ["ARK_API_KEY"]),
+        ("{qoder: {api_key: '${QODER_SA_KEY}'}}", False, [], ["QODER_SA_KEY"]),
+        (
+            "{qoder: {api_key: '${QODER_SA_KEY}', gateway: 'https://api.qoder.com.cn/api'}}",
+            False,
+            [],
+            ["QODER_SA_KEY"],
+        ),
+        (
+            "{qoder: {api_key: '${QODER_SA_KEY}', gateway: 'https://example.com'}}",
+            False,
+            ["QODER_OPENAPI_BASE_URL"],
+            ["QODER_SA_KEY"],
+        ),
+        ("{qoder: {gateway: 'https://example.com'}}", False, [], ["QODER_PAT"]),
+        ("{bailian: {}}", False, ["DASHSCOPE_WORKSPACE"], ["DASHSCOPE_API_KEY"]),
+    ],
+)
+def test_an_existing_file_gets_the_names_of_its_login(
+    providers, keyless, variables, secrets, tmp_path
+):
+    declare(tmp_path, providers)
+    said = start(tmp_path, provider=None, keyless=keyless)
+    expected = {name: f"${{{{ vars.{name} }}}}" for name in variables}
+    expected |= {name: f"${{{{ secrets.{name} }}}}" for name in secrets}
+    assert all(step["env"] == expected for _, step in steps(tmp_path))
+    assert re.findall(r"(?m)^  ([A-Z_]+)$", said) == list(expected)
+
+
+@pytest.mark.parametrize("providers", [None, "{ark: {}}", "{claude: {api_key: '${KEY}'}}"])
+def test_keyless_is_refused_where_it_would_not_be_used(providers, tmp_path):
+    if providers:
+        declare(tmp_path, providers)
+    before = contents(tmp_path)
+    with pytest.raises(EnvbotError) as refusal:
+        start(tmp_path, keyless=True)
+    assert (refusal.value.problem.code, contents(tmp_path)) == ("bad-setting", before)

@@ -38,6 +38,10 @@ def workflows_in(page):
 @pytest.fixture
 def published(written):
     """Every workflow that a user is given: those of `init`, the README and the manual."""
+    keyless = written.parent / "keyless"
+    init.init(keyless, path=".", provider="claude", action="a/b@v1", branch=None, keyless=True)
+    for name in WORKFLOWS:
+        shutil.copy(keyless / ".github/workflows" / name, written / f"keyless-{name}")
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for number, text in enumerate(workflows_in(page)):
             (written / f"{page.stem}-{number}.yml").write_text(text, encoding="utf-8")

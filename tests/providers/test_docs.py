@@ -2,9 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from envbot.providers import PROVIDERS
+from envbot.providers import PROVIDERS, logins
 
 PAGE = Path(__file__).parents[2] / "docs" / "providers.md"
+LOGIN_PAGE = PAGE.with_name("login.md")
 
 
 def yes(value):
@@ -15,10 +16,14 @@ def names(values):
     return ", ".join(f"`{value}`" for value in values) or "none"
 
 
-ROWS = {
-    "Credential": lambda p: names(p.credential_variables),
+LOGIN_ROWS = {
+    "Credential": lambda p: names(logins.key_variables(p)),
+    "Without a stored secret": lambda p: yes(p.federation),
+    "Workspace variable": lambda p: names(filter(None, [p.workspace_variable])),
     "Address variable": lambda p: names([p.address_variable]),
     "Address key in the file": lambda p: names(filter(None, [p.address_key])),
+}
+ROWS = {
     "Package managers": lambda p: names(p.traits.managers),
     "`limited` networking": lambda p: yes(p.traits.limited_networking),
     "Under it, packages need `allow_package_managers`": lambda p: yes(p.traits.packages_need_flag),
@@ -48,5 +53,19 @@ def test_the_tables_say_what_the_code_does(label):
     assert f"| {' | '.join(cells)} |" in PAGE.read_text(encoding="utf-8").splitlines()
 
 
+@pytest.mark.parametrize("label", LOGIN_ROWS)
+def test_the_table_of_logins_says_what_the_code_does(label):
+    cells = [label, *(LOGIN_ROWS[label](provider) for provider in PROVIDERS.values())]
+    assert f"| {' | '.join(cells)} |" in LOGIN_PAGE.read_text(encoding="utf-8").splitlines()
+
+
 def test_the_default_addresses_are_listed(provider):
-    assert f"`{PROVIDERS[provider].address}`" in PAGE.read_text(encoding="utf-8")
+    assert f"`{PROVIDERS[provider].address}`" in LOGIN_PAGE.read_text(encoding="utf-8")
+
+
+def test_every_variable_of_a_login_is_listed():
+    variables = [value for name, value in vars(logins).items() if name.endswith("_VARIABLE")]
+    for provider in PROVIDERS.values():
+        variables += provider.sdk_address_variables
+    page = LOGIN_PAGE.read_text(encoding="utf-8")
+    assert [name for name in variables if f"`{name}`" not in page] == []

@@ -32,7 +32,7 @@ def test_existing_files_keep_their_providers_and_name_the_secrets(world):
     )
     Path("shop/single.yaml").write_text("name: single\nconfig: {type: cloud}\n")
     assert envbot("init", "shop", env={}).status == 0
-    assert list(step("apply")["env"]) == ["MINE", "ID", "ANTHROPIC_API_KEY"]
+    assert list(step("apply")["env"]) == ["MINE", "ANTHROPIC_API_KEY", "ID"]
     assert step("apply")["with"] == {"path": "shop", "on_drift": "keep"}
 
 

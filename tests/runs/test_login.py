@@ -234,6 +234,17 @@ def test_the_secret_of_a_login_that_is_not_used_is_hidden_too(world, variable):
     assert "Has *** in it" in world.cli("plan", **{variable: "plain-words"}).out
 
 
+def test_the_workflows_of_a_keyless_init_pass_all_that_a_login_needs(claude, world_at):
+    world = world_at(claude)
+    assert envbot("init", "--provider", "claude", "--keyless", env={}).status == 0
+    workflow = yaml.safe_load(Path(".github/workflows/envbot-apply.yml").read_text())
+    passed = workflow["jobs"]["apply"]["steps"][-1]["env"]
+    assert claude.variables.keys() - passed.keys() == {"ANTHROPIC_BASE_URL"}
+    world.runner.variables["ANTHROPIC_WORKSPACE_ID"] = ""  # as GitHub passes one that is not set
+    assert world.merge(world.reviewed(files={FILE: Path(FILE).read_text()})).status == 0
+    assert len(world.live()) == 1
+
+
 def test_doctor_finds_the_login_by_itself(runner, gate, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     output = envbot("doctor", env=gate.variables | runner.variables)

@@ -7,6 +7,7 @@ from string import Formatter
 
 import yaml
 
+from envbot.cli.starter.needs import Needs
 from envbot.providers import Provider
 
 WORKFLOWS = ("envbot-review.yml", "envbot-apply.yml", "envbot-nightly.yml", "envbot-manual.yml")
@@ -20,24 +21,29 @@ _SCRIPT = (
     "  set -euo pipefail",
     '  mkdir -p "${HOME}/.cache"',
 )
+_NO_KEY = "# No api_key: each job logs in with its identity token."
+_IDENTITY_PERMISSION = "id-token: write # the login"
 
 
-def variables(provider: Provider) -> dict[str, str]:
-    """Return the variable for each key of the provider's block: its credential and its address."""
+def block(provider: Provider, keyless: bool) -> dict[str, str]:
+    """Return the starter's provider block, with references for its credential and its address."""
+    if keyless:
+        return {}
     by_key = {"api_key": provider.credential_variables[0]}
     for _, key, _, _ in Formatter().parse(provider.address):
         if key:  # a `{key}` in the address
             by_key[key] = f"{provider.traits.name}_{key}".upper()
-    return by_key
+    return {key: f"${{{variable}}}" for key, variable in by_key.items()}
 
 
-def declaration(provider: Provider, *, name: str, schema: str) -> str:
+def declaration(provider: Provider, *, name: str, schema: str, keyless: bool) -> str:
     """Return the text of a starter file that uses only what the provider supports."""
     traits = provider.traits
+    settings = [f"{key}: {value}" for key, value in block(provider, keyless).items()]
     values = {
         "schema": [schema],
         "provider": [traits.name],
-        "settings": [f"{key}: ${{{variable}}}" for key, variable in variables(provider).items()],
+        "settings": settings or [_NO_KEY],
         "name": [name],
         "networking": _LIMITED if traits.limited_networking else _UNRESTRICTED,
         "script": _SCRIPT if traits.script_bytes else (),
@@ -46,14 +52,17 @@ def declaration(provider: Provider, *, name: str, schema: str) -> str:
 
 
 def workflows(
-    secrets: Sequence[str], *, action: str, branch: str, path_filter: str, inputs: Mapping[str, str]
+    needs: Needs, *, action: str, branch: str, path_filter: str, inputs: Mapping[str, str]
 ) -> dict[str, str]:
     """Return each workflow's text by its path in the repository."""
+    env = [name + ": ${{ vars." + name + " }}" for name in needs.variables]
+    env += [name + ": ${{ secrets." + name + " }}" for name in needs.secrets]
     values = {
         "action": [_yaml_scalar(action)],
         "branch": [_yaml_scalar(escape_pattern(branch))],
         "filter": [_yaml_scalar(path_filter)],
-        "secrets": [name + ": ${{ secrets." + name + " }}" for name in secrets],
+        "identity": [_IDENTITY_PERMISSION] if needs.keyless else [],
+        "env": env,
         "inputs": [f"{key}: {_yaml_scalar(value)}" for key, value in inputs.items()],
     }
     return {f".github/workflows/{name}": _fill_template(name, values) for name in WORKFLOWS}
