@@ -2,18 +2,22 @@
 
 from collections.abc import Iterator
 
-from envbot.core.model import BLANK, NAME, SCOPE, TYPE, Live, Spec, Value
+from envbot.core.model import BLANK, SCOPE, Live, Spec, Value
 from envbot.core.plan import Change, Origin
 from envbot.core.stamp import COMMAND_LINE, Stamp, read_stamp
 
 
 def differences(before: Spec, after: Spec) -> Iterator[tuple[str, Value, Value]]:
-    """Give each differing field's path and two values. An undeclared scope never differs."""
+    """Give each differing field's path and two values.
+
+    A scope or an optional field that `after` does not declare never differs.
+    """
     if before == after:  # the usual case, and much cheaper to tell
         return
     for path in before.fields | after.fields:
         old, new = before.fields.get(path), after.fields.get(path)
-        if old != new and not (path == SCOPE and new is None):
+        undeclared = new is None and (path == SCOPE or path in before.optional)
+        if old != new and not undeclared:
             yield path, old, new
 
 
@@ -37,11 +41,11 @@ def update_changes(
     stamp, trusted = read_stamp(live), trusted_stamp(live, source)
     changes = []
     for path, found, declared in differences(live.spec, wanted):
-        stamped = trusted is not None and trusted.holds(path, found)
+        stamped = trusted is not None and _is_stamped(trusted, live, path)
         applied = stamp is not None and stamp.holds(path, declared)
         changed = base is None or base.fields.get(path) != declared
         # The base's value is no edit, unless the new value was applied and someone rolled it back.
-        as_base = base is not None and base.fields.get(path) == found and not applied
+        as_base = base is not None and base.fields.get(path) in _forms(live, path) and not applied
         if stamped or as_base:
             origin = Origin.CHANGE if changed else Origin.PENDING
         elif trusted:
@@ -65,7 +69,7 @@ def removal_changes(
     changes = []
     for path, found, declared in fields:
         if stamp:
-            edited = not stamp.holds(path, found)
+            edited = not _is_stamped(stamp, live, path)
         else:
             edited = base is not None or found != BLANK.fields.get(path)
         if edited:
@@ -73,13 +77,17 @@ def removal_changes(
     return tuple(changes)
 
 
-def fixed_fields(live: Spec, wanted: Spec, *, rename: bool, change_type: bool) -> list[str]:
-    """List the differing fields that a provider cannot change in place."""
-    editable = {NAME: rename, TYPE: change_type}
-    return [path for path, _, _ in differences(live, wanted) if not editable.get(path, True)]
-
-
 def trusted_stamp(live: Live, source: str) -> Stamp | None:
     """Return the stamp if a run from `source` may take its values for its own."""
     stamp = read_stamp(live)
     return stamp if stamp and stamp.speaks_for(source) else None
+
+
+def _is_stamped(stamp: Stamp, live: Live, path: str) -> bool:
+    return any(stamp.holds(path, form) for form in _forms(live, path))
+
+
+def _forms(live: Live, path: str) -> list[Value]:
+    """Return what can stand for a live value. An optional field's default is also "not set"."""
+    found = live.spec.fields.get(path)
+    return [found, None] if found == live.defaults.get(path) else [found]

@@ -1,7 +1,8 @@
 """These records describe an environment as it is declared and as it is found live."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,6 +17,7 @@ OWN_TAGS = (PROJECT_TAG, RESOURCE_TAG, STAMP_TAG)
 NAME = "name"
 DESCRIPTION = "description"
 SCOPE = "scope"
+CONFIG = "config."  # followed by the key
 TYPE = "config.type"
 NETWORKING = "config.networking."  # followed by one of the next four
 NETWORK = "config.networking.type"
@@ -27,6 +29,15 @@ PACKAGES = "config.packages."  # followed by the manager
 METADATA = "metadata."  # followed by the key
 
 Value = str | bool | tuple[str, ...] | None
+
+
+def is_script(path: str) -> bool:
+    return path.startswith(CONFIG) and path.endswith("_script")
+
+
+def is_optional(path: str) -> bool:
+    """Say whether it is the path of one of a provider's optional fields."""
+    return path.startswith(CONFIG) and path not in BLANK.fields
 
 
 @dataclass(frozen=True)
@@ -44,10 +55,16 @@ class Spec:
     packages: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # no empty lists
     setup_script: str | None = None
     metadata: Mapping[str, str] = field(default_factory=dict)  # without `agents.*`
+    optional: Mapping[str, str] = field(default_factory=dict)  # the managed ones only, by path
+    # The packages in the order in which they were written. That is sent, and never compared.
+    package_order: Mapping[str, tuple[str, ...]] = field(default_factory=dict, compare=False)
 
     @cached_property
     def fields(self) -> dict[str, Value]:
-        """Return every value by its path, in report order. An absent metadata key has no path."""
+        """Return every value by its path, in report order.
+
+        An absent metadata key has no path, and neither has an optional field that is not managed.
+        """
         return {
             NAME: self.name,
             DESCRIPTION: self.description,
@@ -59,8 +76,26 @@ class Spec:
             ALLOW_MCP_SERVERS: self.allow_mcp_servers,
             **{PACKAGES + manager: self.packages.get(manager, ()) for manager in MANAGERS},
             SCRIPT: self.setup_script,
+            **self.optional,
             **{METADATA + key: value for key, value in sorted(self.metadata.items())},
         }
+
+    @property
+    def scripts(self) -> dict[str, str]:
+        """Return each script that is not empty, by its path."""
+        texts = {SCRIPT: self.setup_script, **self.optional}
+        return {path: text for path, text in texts.items() if text and is_script(path)}
+
+    def ordered_packages(self, manager: str) -> list[str]:
+        """Return a manager's packages as they were written, or sorted if that is not known."""
+        packages, written = self.packages.get(manager, ()), self.package_order.get(manager, ())
+        return list(written if set(written) == set(packages) else packages)
+
+    def with_fields_of(self, other: "Spec", paths: Iterable[str]) -> "Spec":
+        """Return a copy that has these fields as `other` has them, a list's order included."""
+        values = {path: other.fields.get(path) for path in paths}
+        taken = {m: order for m, order in other.package_order.items() if PACKAGES + m in values}
+        return replace(self.with_fields(values), package_order={**self.package_order, **taken})
 
     def with_fields(self, values: Mapping[str, Value]) -> "Spec":
         """Return a copy with these values, by path. None takes a metadata key out."""
@@ -81,6 +116,8 @@ class Spec:
             packages={m: fields[PACKAGES + m] for m in MANAGERS if fields[PACKAGES + m]},
             setup_script=fields[SCRIPT],
             metadata=metadata,
+            optional={path: value for path, value in fields.items() if is_optional(path)},
+            package_order=self.package_order,
         )
 
 
@@ -116,12 +153,24 @@ class Live:
     id: str
     spec: Spec
     tags: Mapping[str, str] = field(default_factory=dict)  # the `agents.*` metadata
-    # Config that envbot does not model, by its keys below `config`. Named, never shown.
+    # Config that envbot does not manage, by its keys below `config`. Named, never shown.
     unmanaged: Mapping[tuple[str, ...], Any] = field(default_factory=dict, repr=False)
     archived: bool = False
     created_at: str = field(default="", compare=False)  # both as the provider writes them
     archived_at: str = field(default="", compare=False)
     copy_of: str | None = None  # the id of the environment whose tags it was duplicated with
+    defaults: Mapping[str, str] = field(default_factory=dict, compare=False)  # of optional fields
+
+    def managing(self, paths: Iterable[str]) -> "Live":
+        """Return a copy whose spec has these optional fields. Any other stays unmanaged config."""
+        added = [path for path in paths if path not in self.spec.optional]
+        if not added:
+            return self
+        optional, unmanaged = dict(self.spec.optional), dict(self.unmanaged)
+        for path in added:
+            value = unmanaged.pop((path.removeprefix(CONFIG),), self.defaults.get(path, ""))
+            optional[path] = value if isinstance(value, str) else json.dumps(value)
+        return replace(self, spec=replace(self.spec, optional=optional), unmanaged=unmanaged)
 
     @property
     def unmanaged_paths(self) -> list[str]:

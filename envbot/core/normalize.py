@@ -3,14 +3,23 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from envbot.core.model import MANAGERS, RESERVED_PREFIX, Live, Spec
+from envbot.core.model import CONFIG, MANAGERS, RESERVED_PREFIX, Live, Spec
 from envbot.core.traits import Traits
 
 _NETWORKING_KEYS = ("type", "allowed_hosts", "allow_package_managers", "allow_mcp_servers")
 
 
 def to_spec(raw: Mapping[str, Any], traits: Traits) -> Spec:
-    """Normalize `name`, and the optional `description`, `scope`, `config` and `metadata`."""
+    """Normalize a declaration: `name`, and any `description`, `scope`, `config` and `metadata`."""
+    config = raw.get("config") or {}
+    optional = {}
+    for field in traits.optional_fields:
+        if config.get(field.key) is not None:
+            optional[field.path] = config[field.key]
+    return _spec(raw, traits, optional)
+
+
+def _spec(raw: Mapping[str, Any], traits: Traits, optional: Mapping[str, str]) -> Spec:
     config = raw.get("config") or {}
     kind = config.get("type") or "cloud"
     cloud = config if kind != "self_hosted" else {}
@@ -20,6 +29,7 @@ def to_spec(raw: Mapping[str, Any], traits: Traits) -> Spec:
         network = "limited"
     limits = networking if network != "unrestricted" else {}
     packages = cloud.get("packages") or {}
+    written = {m: tuple(dict.fromkeys(packages[m])) for m in traits.managers if packages.get(m)}
     script = config.get("setup_script")
     metadata = raw.get("metadata") or {}
     return Spec(
@@ -31,14 +41,19 @@ def to_spec(raw: Mapping[str, Any], traits: Traits) -> Spec:
         allowed_hosts=_as_set(limits.get("allowed_hosts") or ()),
         allow_package_managers=bool(limits.get("allow_package_managers")),
         allow_mcp_servers=bool(limits.get("allow_mcp_servers")),
-        packages={m: _as_set(packages[m]) for m in traits.managers if packages.get(m)},
+        packages={manager: _as_set(each) for manager, each in written.items()},
         setup_script=script if traits.empty_script else script or None,
         metadata={k: v for k, v in metadata.items() if not k.startswith(RESERVED_PREFIX)},
+        optional=optional,
+        package_order=written,
     )
 
 
 def to_live(reply: Mapping[str, Any], traits: Traits) -> Live:
-    """Normalize a provider's reply, keeping envbot's tags and unknown config apart."""
+    """Normalize a provider's reply, keeping envbot's tags and unknown config apart.
+
+    An optional field counts as unknown config, until `Live.managing` is told that it is declared.
+    """
     metadata = {}
     for key, value in (reply.get("metadata") or {}).items():
         if value is not None:
@@ -46,12 +61,13 @@ def to_live(reply: Mapping[str, Any], traits: Traits) -> Live:
     scope = (reply.get("scope") or traits.scopes[0]) if traits.scopes else None
     return Live(
         id=reply["id"],
-        spec=to_spec({**reply, "metadata": metadata, "scope": scope}, traits),
+        spec=_spec({**reply, "metadata": metadata, "scope": scope}, traits, optional={}),
         tags={k: v for k, v in metadata.items() if k.startswith(RESERVED_PREFIX)},
         unmanaged=dict(_unmanaged(reply.get("config") or {}, traits)),
         archived=bool(reply.get("archived_at") or reply.get("archived")),
         created_at=str(reply.get("created_at") or ""),
         archived_at=str(reply.get("archived_at") or ""),
+        defaults={field.path: field.default for field in traits.optional_fields},
     )
 
 
@@ -66,10 +82,12 @@ def to_raw(spec: Spec) -> dict[str, Any]:
     config = _filled(
         type=spec.type,
         networking=_filled(**networking) if spec.network != "unrestricted" else None,
-        packages={m: list(spec.packages[m]) for m in MANAGERS if m in spec.packages},
+        packages={m: spec.ordered_packages(m) for m in MANAGERS if m in spec.packages},
     )
     if spec.setup_script is not None:
         config["setup_script"] = spec.setup_script
+    for path, value in spec.optional.items():
+        config[path.removeprefix(CONFIG)] = value
     return _filled(
         name=spec.name,
         description=spec.description,
@@ -93,11 +111,13 @@ def _unmanaged(config: Mapping[str, Any], traits: Traits) -> Iterator[tuple[tupl
         ("networking",): _NETWORKING_KEYS,
         ("packages",): ("type", *traits.managers, *traits.reply_only_managers),
     }
+    defaults = [((field.key,), field.default) for field in traits.optional_fields]
     for parent, keys in known.items():
         section = (config.get(parent[0]) or {}) if parent else config
         for key, value in section.items():
-            if key not in keys and _has_content(value):
-                yield (*parent, key), value
+            place = (*parent, key)
+            if key not in keys and _has_content(value) and (place, value) not in defaults:
+                yield place, value
 
 
 def _has_content(value: Any) -> bool:

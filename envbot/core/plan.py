@@ -135,8 +135,9 @@ class EnvironmentPlan:
     def target(self) -> Spec:
         """Return what the environment holds once it is created, updated or adopted."""
         assert self.entry
-        kept = [change for change in self.changes if change not in self.written]
-        return self.entry.spec.with_fields({change.path: change.before for change in kept})
+        kept = [change.path for change in self.changes if change not in self.written]
+        spec = self.entry.spec
+        return spec.with_fields_of(self.live.spec, kept) if self.live else spec
 
     @property
     def differs(self) -> bool:

@@ -7,7 +7,7 @@ from envbot.core import diff
 from envbot.core.absence import Absences
 from envbot.core.history import NO_HISTORY, History
 from envbot.core.matching import Inventory
-from envbot.core.model import RESOURCE_TAG, STAMP_TAG, Entry, Live
+from envbot.core.model import RESOURCE_TAG, STAMP_TAG, TYPE, Entry, Live
 from envbot.core.ownership import (
     Repository,
     foreign_owner,
@@ -17,7 +17,7 @@ from envbot.core.ownership import (
     unread_before_takeover,
 )
 from envbot.core.pairing import Pairing, pair
-from envbot.core.plan import Action, Disposal, EnvironmentPlan, Note
+from envbot.core.plan import CHANGING, Action, Disposal, EnvironmentPlan, Note, Origin
 from envbot.core.reviews import REMOVALS, environment_id, promised
 from envbot.core.stamp import MAX_LENGTH, read_stamp, stamped_location
 from envbot.core.tags import tags_for_restamp
@@ -50,6 +50,8 @@ class Planner:
         crossed = inventory.crossed([entry for entry in entries if entry.managed])
         since_settled = pair(entries, self.history.settled or ())
 
+        taken = {live.spec.name for live in archived if self.traits.archive_keeps_name}
+
         items = []
         for (entry, base), (_, settled) in zip(
             pairing.declared, since_settled.declared, strict=True
@@ -63,7 +65,7 @@ class Planner:
                 item = self._existing(item, found, external)
             else:
                 item = absences.creation(entry, base, settled)
-            items.append(item)
+            items.append(_with_name_taken(item) if entry.name in taken else item)
 
         files_with_new = set()
         for item in items:
@@ -77,6 +79,7 @@ class Planner:
         """Plan one environment against its live state. An apply repeats this before a write."""
         if item.live and item.live.tags == live.tags:  # read alone, a copy passes for an original
             live = replace(live, copy_of=item.live.copy_of)
+        live = self._as_managed(live, item.entry or item.base)
         source, stamp = self.repository.author.source, read_stamp(live)
         item = replace(
             item,
@@ -105,6 +108,14 @@ class Planner:
             restamp=bool(stamp or not changes) and self._stamp_is_outdated(entry, live),
             unread=unread_before_takeover(live, entry, self.repository),
         )
+
+    def _as_managed(self, live: Live, entry: Entry | None) -> Live:
+        """Take in the optional fields that the entry declares, or that an orphan's stamp has."""
+        if entry:
+            return live.managing(entry.spec.optional)
+        stamp = read_stamp(live)
+        paths = [field.path for field in self.traits.optional_fields]
+        return live.managing(path for path in paths if stamp and stamp.hashes_of(path))
 
     def _stamp_is_outdated(self, entry: Entry, live: Live) -> bool:
         tags = tags_for_restamp(entry, self.repository.author, live)
@@ -151,13 +162,10 @@ class Planner:
 
     def _obstacle(self, live: Live, entry: Entry) -> Note | None:
         # A change of type would also drop the config that envbot only carries along.
-        change_type = self.traits.change_type and not live.unmanaged
-        fixed = diff.fixed_fields(
-            live.spec, entry.spec, rename=self.traits.rename, change_type=change_type
-        )
-        if not fixed:
+        can_change_type = self.traits.change_type and not live.unmanaged
+        if can_change_type or live.spec.type == entry.spec.type:
             return None
-        return Note("fixed-field", {"field": fixed[0], "provider": self.traits.title})
+        return Note("fixed-field", {"field": TYPE, "provider": self.traits.title})
 
     def _deleted(
         self, deleted: Sequence[Entry], inventory: Inventory, files_with_new: Collection[str]
@@ -188,18 +196,21 @@ class Planner:
             elif overdue:
                 yield replace(self._removal(live, None, ()), overdue=True)
             else:
+                live = self._as_managed(live, None)
                 orphan = EnvironmentPlan(Action.ORPHAN, self.traits.name, live.spec.name, live=live)
                 yield replace(orphan, notes=(Note("orphan", {"file": stamp.file}), *hint))
 
     def _removal(self, live: Live, base: Entry | None, notes: tuple[Note, ...]) -> EnvironmentPlan:
-        disposal = self.on_remove
-        if disposal == "archive" and not self.traits.archive:
-            disposal = "keep"
-            notes = (Note("no-archive", {"provider": self.traits.title}), *notes)
+        disposal, live = self.on_remove, self._as_managed(live, base)
+        if disposal == "archive" and self.traits.archive_is_new and self._reviewed_without_deeds():
+            disposal, notes = "keep", (Note("reviewed-as-keep"), *notes)
         if disposal == "delete" and live.unmanaged:
             notes = (Note("config-goes", {"paths": live.unmanaged_paths}), *notes)
         item = EnvironmentPlan(Action.REMOVE, self.traits.name, live.spec.name, base=base)
         return self.compare(replace(item, disposal=disposal, notes=notes), live)
+
+    def _reviewed_without_deeds(self) -> bool:
+        return any(review.lacks_deeds and not review.earlier for review in self.history.reviews)
 
     def _unless_referred_to(self, item: EnvironmentPlan) -> EnvironmentPlan:
         """Let it stay if any file of the repository needs it, or may need it."""
@@ -208,3 +219,17 @@ class Planner:
             stays = EnvironmentPlan(Action.NONE, item.provider, item.name, base=item.base)
             return replace(stays, notes=(Note("still-referred", {"file": file}),))
         return replace(item, unread=self.repository.unread())
+
+
+def _with_name_taken(item: EnvironmentPlan) -> EnvironmentPlan:
+    """Block a create or a rename to a name that an archived environment holds.
+
+    Plain drift only gets the note, since it must fail no unrelated merge.
+    """
+    renames = item.live is not None and item.live.spec.name != item.name
+    if item.action is not Action.CREATE and not (renames and item.action in CHANGING):
+        return item
+    item = replace(item, notes=(Note("name-archived"),))
+    if all(change.origin is Origin.DRIFT for change in item.changes):
+        return item
+    return replace(item, action=Action.BLOCKED, changes=(), restamp=False, lost_id=None)

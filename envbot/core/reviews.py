@@ -32,6 +32,7 @@ class Review:
     earlier: bool = False  # it was merged before this run's push
     by_bot: bool = False  # a bot account opened it
     attended: bool = True  # a person opened, approved or merged it
+    lacks_deeds: bool = False  # it has a comment that lists no deeds, as those of envbot 1.0
 
 
 def record(items: Iterable[EnvironmentPlan], keeps_drift: bool) -> Shown:

@@ -2,6 +2,24 @@
 
 from dataclasses import dataclass
 
+from envbot.core.model import CONFIG
+
+
+@dataclass(frozen=True)
+class OptionalField:
+    """An optional field is text under `config` that is managed only where it is declared.
+
+    One whose key ends in `_script` is checked and shown as a script.
+    """
+
+    key: str
+    default: str = ""  # what an environment has where nobody has set it
+    example: str = ""  # another value, which `doctor` tries; a script needs none
+
+    @property
+    def path(self) -> str:
+        return CONFIG + self.key
+
 
 @dataclass(frozen=True, kw_only=True)
 class Traits:
@@ -13,11 +31,14 @@ class Traits:
     limited_networking: bool = False
     packages_need_flag: bool = False  # under `limited`: refused without it, else only a warning
     bare_hosts: bool = False  # an allowed host takes no port
-    script_bytes: int = 0  # 0: no setup script
+    domain_hosts: bool = False  # it is a domain too: no address, no `localhost`, one leading `*.`
+    most_hosts: int | None = None
+    script_bytes: int = 0  # of each script; 0: no setup script
     empty_script: bool = False  # stores an empty script apart from an absent one
     self_hosted: bool = False
     self_hosted_script: bool = False
     scopes: tuple[str, ...] = ()
+    optional_fields: tuple[OptionalField, ...] = ()  # of a `cloud` environment
 
     name_length: int = 255
     name_pattern: str | None = None  # must match the whole name
@@ -29,9 +50,9 @@ class Traits:
     metadata_value_length: int = 512
     empty_metadata_value: bool = True  # False where an empty value means "delete the key"
 
-    rename: bool = True
     change_type: bool = False
-    archive: bool = True
+    archive_is_new: bool = False  # envbot 1.0 kept instead, and some regions may still lack it
+    archive_keeps_name: bool = False  # no other environment can take an archived one's name
 
     reads_per_second: float = 10
     writes_per_second: float = 5

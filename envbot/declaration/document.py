@@ -12,7 +12,8 @@ from envbot.core.traits import Traits
 from envbot.yamlfile.nodes import YamlText
 
 Finding = tuple[Keys, Problem]  # a problem that knows its place, but not yet its line
-LITERAL_KEYS = ("setup_script",)  # written after `|`, even when they hold only one line
+# These are written after `|` even when they hold only one line, as any longer text is.
+LITERAL_KEYS = ("setup_script", "startup_script", "build_script")
 
 
 class FileFormat(Enum):

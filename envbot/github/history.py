@@ -179,7 +179,8 @@ class MergeLog:
             comment = find_comment(self._api, pull.number, self._key)
             shown, by_bot = shown_before(comment, pull.merged_at), _is_bot(pull.user)
             attended = not (by_bot and shown.seen) or self._person_attended(pull.number)
-            review = Review(shown, earlier, by_bot, attended)
+            lacks_deeds = comment is not None and comment.state.shown.deeds is None
+            review = Review(shown, earlier, by_bot, attended, lacks_deeds)
             known = self._merges[pull.number] = Merge(pull.number, pull.merged_at, comment, review)
         elif not earlier and not self._stacked:
             # It was rebased, and may have many more commits: one request tells them all.

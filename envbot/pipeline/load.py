@@ -81,7 +81,7 @@ def load_changeset(
         problems += scripts.check_syntax_and_secrets(head.readable)
     if checks == "all" and base:
         # The warnings of an unchanged file are all old ones, so its scripts are not linted.
-        known = {entry.spec.setup_script or "" for entry in base.entries}
+        known = {script for entry in base.entries for script in entry.spec.scripts.values()}
         problems += scripts.lint(head.differing_from(base), known)
         problems = _without_old_warnings(problems, head, base)
     elif checks == "all":

@@ -8,7 +8,7 @@ from dataclasses import replace
 from envbot.core import gate
 from envbot.core.consent import Consent
 from envbot.core.diff import differences
-from envbot.core.model import SCRIPT, STAMP_TAG, Entry, Live, Spec, Value
+from envbot.core.model import CONFIG, STAMP_TAG, Entry, Live, Spec, Value
 from envbot.core.plan import Action, EnvironmentPlan, Note, Outcome, Permit
 from envbot.core.tags import Tags, tags_for_create, tags_for_restamp, tags_for_update
 from envbot.pipeline.debug import problem_of
@@ -16,6 +16,7 @@ from envbot.pipeline.plan import LiveAccount, log_decision
 from envbot.providers.errors import AccountDownError, ProviderError, StoppedError
 
 LIST_LAG = 5  # seconds that a provider's list may take to show a new environment
+_NO_SUCH_CALL = (404, 405)
 
 
 class Writer:
@@ -73,7 +74,7 @@ class Writer:
         )
         if nothing_left and not self._item.outcome and (self.may_have_landed or not fresh.writes):
             # An earlier attempt landed, and only its reply was lost.
-            return replace(self._item, live=live, outcome=Outcome.APPLIED)
+            return replace(self._item, live=fresh.live, outcome=Outcome.APPLIED)
         if not fresh.permit:
             return fresh
         if fresh.entry is None:
@@ -124,15 +125,26 @@ class Writer:
             if item.disposal == "keep":
                 self._client.retag(live, {STAMP_TAG: None})
                 return done
+            in_use = None
             if item.disposal == "delete":
                 try:
                     self._client.delete(live.id)
                     return done
                 except ProviderError as error:
-                    if not (error.in_use and self._client.traits.archive):
+                    if not error.in_use:
                         raise
+                    in_use = error
                 done = replace(done, disposal="archive", notes=(Note("archived-instead"),))
-            self._client.archive(live.id)
+            try:
+                self._client.archive(live.id)
+            except ProviderError as error:
+                if not (self._client.traits.archive_is_new and error.status in _NO_SUCH_CALL):
+                    raise
+                if in_use:
+                    raise in_use from None
+                self._client.retag(live, {STAMP_TAG: None})
+                note = Note("no-archive", {"provider": self._client.traits.title})
+                return replace(done, disposal="keep", notes=(note,))
         return done
 
     @contextmanager
@@ -150,6 +162,7 @@ class Writer:
         self, item: EnvironmentPlan, entry: Entry, tags: Tags, reply: Live
     ) -> EnvironmentPlan:
         """Compare the reply with what was sent."""
+        reply = reply.managing(entry.spec.optional)
         stored = _differing(item.target, reply.spec)
         if not stored:
             done = replace(item, live=reply, outcome=Outcome.APPLIED)
@@ -161,8 +174,9 @@ class Writer:
         as_stored = replace(entry, spec=entry.spec.with_fields(stored))
         with suppress(ProviderError):
             self._client.retag(reply, tags_for_update(as_stored, self._author, reply))
-        if stored == {SCRIPT: (entry.spec.setup_script or "").rstrip("\n")}:
-            return self._failed("script-trimmed", provider=title)
+        for path, script in entry.spec.scripts.items():
+            if stored == {path: script.rstrip("\n")}:
+                return self._failed("script-trimmed", provider=title, key=path.removeprefix(CONFIG))
         return self._failed("stored-otherwise", provider=title, fields=list(stored))
 
     def _unstored_tags(self, tags: Tags, reply: Live) -> EnvironmentPlan | None:

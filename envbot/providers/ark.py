@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from envbot.core.model import MANAGERS, Live, Spec
-from envbot.core.traits import Traits
-from envbot.providers.base import Body, Provider
+from envbot.core.traits import OptionalField, Traits
+from envbot.providers.base import Body, Provider, optional_config
 
 
 class Ark(Provider):
@@ -15,16 +15,25 @@ class Ark(Provider):
         name="ark",
         title="Ark",
         managers=MANAGERS,
+        limited_networking=True,
+        bare_hosts=True,
+        domain_hosts=True,
+        most_hosts=64,
         script_bytes=65_536,
         self_hosted=True,
+        optional_fields=(
+            OptionalField("build_script"),
+            OptionalField("spec", default="1x", example="2x"),
+            OptionalField("template_id", default="base", example="browser"),
+        ),
         name_length=64,
         name_pattern=r"[a-z0-9][a-z0-9._-]{2,63}",
         name_rule="3 to 64 of `a-z`, `0-9`, `.`, `_` and `-`, starting with a letter or digit",
         package_pattern=r"(?!\s*\Z)[^-\x00][^\x00]*",
         description_length=300,
         empty_metadata_value=False,
-        rename=False,
-        archive=False,
+        archive_is_new=True,
+        archive_keeps_name=True,
     )
     credential_variables = ("ARK_API_KEY",)
     address_variable = "ARK_BASE_URL"
@@ -32,16 +41,31 @@ class Ark(Provider):
     own_hosts = r"ark\.cn-beijing\.volces\.com|ark\.ap-southeast\.bytepluses\.com"
     tombstone = ""
     not_found_code = "InvalidEnvironment.NotFound"
+    remedies: Mapping[str, str] = {
+        "ResourceConflict": (
+            "The name is taken, perhaps by an archived environment or by one that was deleted a "
+            "minute ago. Delete that one in the console and wait, or choose another `name`."
+        ),
+        "Conflict": "This region may be unable to rename. If so, restore the `name`.",
+        "ManagedAgentNotOpen": "Switch Managed Agents on for this account in Ark's console.",
+    }
 
     def update_body(self, live: Live, spec: Spec, tags: Mapping[str, str]) -> Body:
         body = super().update_body(live, spec, tags)
-        del body["name"]
+        if spec.name == live.spec.name:
+            del body["name"]
         if live.spec.type == spec.type == "self_hosted":  # its config cannot be edited
             del body["config"]
         return body
 
+    def networking(self, spec: Spec) -> Body:
+        networking = super().networking(spec)
+        if not spec.allow_mcp_servers:  # only the SDK has it, and `networking` is replaced whole
+            networking.pop("allow_mcp_servers", None)
+        return networking
+
     def update_config(self, live: Spec, spec: Spec) -> Body:
-        return {"packages": {}, "setup_script": ""} | self.config(spec)
+        return {"packages": {}, "setup_script": ""} | optional_config(spec) | self.config(spec)
 
     def unmanaged_to_send(self, live: Live) -> Mapping[tuple[str, ...], Any]:
         # `env` and `tos` stay when omitted, so their values need not travel back.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from envbot.core.model import Live, Spec
+from envbot.core.model import CONFIG, Live, Spec
 from envbot.core.traits import Traits
 
 Body = dict[str, Any]
@@ -31,6 +31,7 @@ class Provider:
     page_size = 100
     tombstone: str | None = None  # the metadata value that deletes a key
     not_found_code = "not_found_error"  # the error's code when there is no such environment
+    remedies: Mapping[str, str] = {}  # by an error's code, where the usual advice would mislead
 
     @property
     def address_advice(self) -> str:
@@ -63,7 +64,7 @@ class Provider:
         """Return the body of an update that turns `live` into `spec`, with these tags."""
         removed = {key: None for key in live.spec.metadata if key not in spec.metadata}
         config = self.update_config(live.spec, spec)
-        _add_unmanaged(config, self.unmanaged_to_send(live))
+        _add_unmanaged(config, self.unmanaged_to_send(live.managing(spec.optional)))
         body: Body = {
             "name": spec.name,
             "description": spec.description,
@@ -86,19 +87,30 @@ class Provider:
         """Return the config of a new environment. It states networking, since defaults differ."""
         config: Body = {"type": spec.type}
         if spec.type != "self_hosted":
-            config["networking"] = _networking(spec)
+            config["networking"] = self.networking(spec)
             if spec.packages:
-                config["packages"] = {name: list(each) for name, each in spec.packages.items()}
+                config["packages"] = {name: spec.ordered_packages(name) for name in spec.packages}
+            config |= {key: value for key, value in optional_config(spec).items() if value}
         if spec.setup_script is not None:
             config["setup_script"] = spec.setup_script
         return config
+
+    def networking(self, spec: Spec) -> Body:
+        if spec.network == "unrestricted":
+            return {"type": spec.network}
+        return {
+            "type": spec.network,
+            "allowed_hosts": list(spec.allowed_hosts),
+            "allow_package_managers": spec.allow_package_managers,
+            "allow_mcp_servers": spec.allow_mcp_servers,
+        }
 
     def update_config(self, live: Spec, spec: Spec) -> Body:
         """Return the config that turns `live` into `spec` under this provider's update rules."""
         return self.config(spec)
 
     def unmanaged_to_send(self, live: Live) -> Mapping[tuple[str, ...], Any]:
-        """Return the unmanaged config that an update has to send back."""
+        """Return the unmanaged config that an update would drop unless it is sent back."""
         return live.unmanaged
 
     def metadata(self, live: Live, changes: Mapping[str, str | None]) -> Body:
@@ -115,18 +127,12 @@ class Provider:
 
     def all_package_lists(self, spec: Spec) -> Body:
         """Return the packages with the empty lists, for APIs that may keep an omitted one."""
-        return {name: list(spec.packages.get(name, ())) for name in self.traits.managers}
+        return {name: spec.ordered_packages(name) for name in self.traits.managers}
 
 
-def _networking(spec: Spec) -> Body:
-    if spec.network == "unrestricted":
-        return {"type": spec.network}
-    return {
-        "type": spec.network,
-        "allowed_hosts": list(spec.allowed_hosts),
-        "allow_package_managers": spec.allow_package_managers,
-        "allow_mcp_servers": spec.allow_mcp_servers,
-    }
+def optional_config(spec: Spec) -> Body:
+    """Return the optional fields that are managed, by their keys under `config`."""
+    return {path.removeprefix(CONFIG): value for path, value in spec.optional.items()}
 
 
 def _add_unmanaged(config: Body, unmanaged: Mapping[tuple[str, ...], Any]) -> None:

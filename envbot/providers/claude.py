@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from envbot.core.model import MANAGERS, Live, Spec
 from envbot.core.traits import Traits
@@ -57,6 +58,9 @@ class Claude(Provider):
         if spec.type != "self_hosted" and (live.packages or spec.packages):
             config["packages"] = self.all_package_lists(spec)
         return config
+
+    def unmanaged_to_send(self, live: Live) -> Mapping[tuple[str, ...], Any]:
+        return {}  # what is omitted stays, and some keys of a reply are refused in a request
 
     def stages(self, live: Spec, wanted: Spec) -> list[Spec]:
         # `packages` needs the flag under `limited`, perhaps even when every list is empty.

@@ -64,11 +64,14 @@ class Client:
         return [live for live in self._read_pages(_LIST) if not live.archived]
 
     def list_archived(self) -> builtins.list[Live]:
-        """Return every archived environment. A provider that cannot archive is not asked."""
-        if not self.traits.archive:
-            return []
+        """Return every archived environment."""
         request = replace(_LIST, query={"include_archived": "true"})
-        return [live for live in self._read_pages(request) if live.archived]
+        try:
+            return [live for live in self._read_pages(request) if live.archived]
+        except ProviderError as error:
+            if error.status == 400 and self.traits.archive_is_new:  # this region has no archive
+                return []
+            raise
 
     def get(self, id: str) -> Live | None:
         """Return an environment, even an archived one, or None if there is no such environment."""

@@ -1,6 +1,6 @@
 """This module describes the API of Qoder Cloud Agents."""
 
-from envbot.core.traits import Traits
+from envbot.core.traits import OptionalField, Traits
 from envbot.providers.base import Body, Provider
 
 STORAGE_BETA = "oss-bucket-2026-09-23"
@@ -19,6 +19,7 @@ class Qoder(Provider):
         empty_script=True,
         self_hosted=True,
         self_hosted_script=True,
+        optional_fields=(OptionalField("startup_script"),),
         change_type=True,
         reads_per_second=50,
         writes_per_second=20,

@@ -100,7 +100,8 @@ class Replies:
             problem = Problem("provider-auth", text, remedy)
         else:
             name_taken = _name_is_taken(request, status, f"{code} {message}")
-            problem = Problem("provider-error", text, self._remedy(status, in_use, name_taken))
+            remedy = self._provider.remedies.get(code) or self._remedy(status, in_use, name_taken)
+            problem = Problem("provider-error", text, remedy)
         return ProviderError(
             problem,
             method=request.method,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from envbot.core.model import METADATA, SCRIPT, Value
+from envbot.core.model import METADATA, SCRIPT, Value, is_script
 from envbot.core.secrets import Masker
 from envbot.report.escape import visible
 
@@ -35,7 +35,9 @@ def topic(path: str) -> str:
 def field_lines(path: str, old: Value, new: Value, masker: Masker, limit: int) -> Iterator[str]:
     """Yield the diff of one field. `limit` is the provider's for a script, in bytes, or 0."""
     label = visible(masker.mask(path.removeprefix("config.")))
-    if path == SCRIPT:
+    if is_script(path):
+        if path != SCRIPT:  # any other script is unset by being empty
+            old = old or None
         yield from _script(label, old, new, masker, limit)
     elif isinstance(old, tuple) or isinstance(new, tuple):
         yield from _list(label, old, new, masker)

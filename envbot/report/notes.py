@@ -31,6 +31,10 @@ SENTENCES = {
         "`{field}` of this environment cannot change in place on {provider}. Restore it, or "
         "replace the environment by giving the entry a new key and a new name."
     ),
+    "name-archived": (
+        "An archived environment holds this name, and the provider gives it to no other. Choose "
+        "another `name`, or delete the archived one in the console."
+    ),
     # The planner explains an action.
     "forwarded": "A forwarded agent uses it, so it lives behind another {provider} API.",
     "not-read": "Its live state could not be read.",
@@ -40,8 +44,12 @@ SENTENCES = {
         "and a remove. Set `name` to the old live name first, and change it in a later step."
     ),
     "no-archive": (
-        "{provider} has no archive, so it is kept and only its stamp is dropped. Set `on_remove` "
-        "to `delete` to remove it."
+        "{provider} has no archive at this address, so it is kept and only its stamp is dropped. "
+        "Delete it in the console, and use `on_remove: delete` from now on."
+    ),
+    "reviewed-as-keep": (
+        "Its review does not record an archive, and envbot 1.0 kept environments on this provider. "
+        "So it is kept and only its stamp is dropped. Archive it in the console."
     ),
     "config-goes": "Config that was set by hand goes with it: {paths}.",
     "copy-has-name": "A duplicate that was made by hand has the same name, and is ignored: {ids}.",
@@ -100,7 +108,7 @@ SENTENCES = {
     ),
     "script-trimmed": (
         "{provider} accepted the write, but cut the line end off the script. Declare it without "
-        "one: write `setup_script: |-`."
+        "one: write `{key}: |-`."
     ),
     "tags-not-stored": (
         "{provider} accepted the write, but stored something else in {fields}. `envbot doctor` "

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from envbot.core.model import METADATA, NAME, NETWORK, PACKAGES, SCRIPT
+from envbot.core.model import METADATA, NAME, NETWORK, PACKAGES, SCRIPT, is_optional
 from envbot.core.plan import Action, Change, EnvironmentPlan, Omission, Origin
 from envbot.core.problems import Problem
 from envbot.core.report import Report
@@ -127,6 +127,7 @@ def _created(item: EnvironmentPlan) -> list[Change]:
     spec = item.entry and item.entry.spec
     if item.changes and spec and (spec.type, spec.network) == ("cloud", "unrestricted"):
         earlier = [c for c in changes if not c.path.startswith((PACKAGES, SCRIPT, METADATA))]
+        earlier = [change for change in earlier if not is_optional(change.path)]
         changes.insert(len(earlier), Change(NETWORK, None, spec.network, item.changes[0].origin))
     return changes
 

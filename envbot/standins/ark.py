@@ -13,6 +13,11 @@ _CODES = {
     404: "InvalidEnvironment.NotFound",
     409: "ResourceConflict",
 }
+_HOST = r"^(?!localhost\Z|[\d.]+\Z)(\*\.)?[^\s/:*]+\Z"
+_NETWORKING = rules.merged(
+    rules.networking(pattern=_HOST), {"properties": {"allowed_hosts": {"maxItems": 64}}}
+)
+_NEWER_CONFIG = {"build_script", "spec", "template_id"}
 _FIELDS = {
     "name": text(pattern=r"^[a-z0-9][a-z0-9._-]{2,63}\Z"),
     "description": nullable(text(300)),
@@ -20,7 +25,7 @@ _FIELDS = {
     "config": fields(
         "type",
         type=one_of("cloud", "self_hosted"),
-        networking=nullable(fields("type", type=one_of("unrestricted"))),
+        networking=nullable(_NETWORKING),
         packages=nullable(
             fields(
                 type=one_of("packages"),
@@ -28,6 +33,9 @@ _FIELDS = {
             )
         ),
         setup_script=nullable(text()),
+        build_script=nullable(text()),
+        spec=nullable(text(pattern=r"^[1-8]x\Z")),
+        template_id=one_of("base", "browser"),
         env=nullable({"type": "object", "maxProperties": 64, "additionalProperties": text()}),
         tos=nullable(fields("bucket", bucket=text(), prefix=text())),
     ),
@@ -35,17 +43,30 @@ _FIELDS = {
 
 
 class ArkStandIn(ProviderStandIn):
-    """Its replies leave out whatever is not set, and it cannot archive."""
+    """Its replies leave out whatever is not set, except for the `spec` and `template_id` in effect.
+
+    An archived environment keeps its name, which is the reading that is harder on a client.
+    """
 
     name = "ark"
     credential_variable = "ARK_API_KEY"
     address_variable = "ARK_BASE_URL"
     base_path = "/api/v3"
     id_prefix = "env-"
-    archives = False
+    archive_keeps_name = True
+    older_api = False  # a switch: see `use_older_api`
     blank: Mapping[str, object] = {}
     create_shape = fields("name", "config", **_FIELDS)
     update_shape = fields(**_FIELDS)
+
+    def use_older_api(self) -> None:
+        """Act as the pages for China say: no `limited`, archive, rename or newer config."""
+        self.older_api, self.archives = True, False
+
+    def cursor(self, query: Mapping[str, str]) -> str | None:
+        if self.older_api:
+            require("include_archived" not in query, "include_archived: unknown parameter.")
+        return super().cursor(query)
 
     def error_body(self, refusal: Refusal) -> Json:
         code = refusal.code or _CODES[refusal.status]
@@ -53,10 +74,11 @@ class ArkStandIn(ProviderStandIn):
         return {"error": {"code": code, "message": refusal.message, "param": "", "type": kind}}
 
     def in_use_refusal(self) -> Refusal:
-        return Refusal(400, "A session is idle or running.", "InvalidAction")
+        return Refusal(400, "Sessions refer to the environment.", "InvalidAction")
 
     def updated(self, old: Json, body: Json) -> Json:
-        require(body.get("name", old["name"]) == old["name"], "name: fixed.", 409, "Conflict")
+        if self.older_api:
+            require(body.get("name", old["name"]) == old["name"], "name: fixed.", 409, "Conflict")
         sent = rules.without_nulls(body.get("config", {}))
         if old["config"]["type"] == "self_hosted":
             require(not sent, "config: cannot be edited for self_hosted.")
@@ -68,6 +90,10 @@ class ArkStandIn(ProviderStandIn):
 
     def check(self, environment: Json, request: Request) -> None:
         config = environment["config"]
+        if self.older_api:
+            require(not config.keys() & _NEWER_CONFIG, "config: unknown field.")
+            network = config.get("networking") or {}
+            require(network.get("type") != "limited", "config.networking.type: not accepted.")
         if "config" in request.body and config["type"] == "self_hosted":
             require(rules.without_empties(config).keys() == {"type"}, "config: type only.")
         elif config["type"] == "cloud":
@@ -76,6 +102,8 @@ class ArkStandIn(ProviderStandIn):
     def filled(self, config: Json) -> Json:
         packages = rules.without_empties(config.get("packages") or {})
         config = {"networking": {"type": "unrestricted"}} | config | {"packages": packages}
+        if config["type"] == "cloud" and not self.older_api:
+            config = {"spec": "1x", "template_id": "base"} | config
         return rules.without_empties(config)
 
     def page_body(self, data: list[Json], next_page: str | None) -> Json:

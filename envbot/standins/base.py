@@ -30,6 +30,7 @@ class ProviderStandIn(StandIn):
     max_limit = 100
     unique_names = True
     archives = True
+    archive_keeps_name = False
     blank: Mapping[str, Any]  # the top-level fields of a reply where nothing is set
     create_shape: Json
     update_shape: Json
@@ -124,6 +125,10 @@ class ProviderStandIn(StandIn):
     def filled(self, config: Json) -> Json:
         """Return the config as replies show it."""
 
+    def created(self, body: Json) -> Json:
+        """Return the fields of a new environment, before a reply's defaults are filled in."""
+        return without_nulls(body)
+
     def check(self, environment: Json, request: Request) -> None:
         """Refuse what this provider finds wrong with the result of a create or an update."""
 
@@ -182,7 +187,7 @@ class ProviderStandIn(StandIn):
 
     def _create(self, request: Request) -> Json:
         check_shape(request.body, self.create_shape)
-        fields = without_nulls(request.body)
+        fields = self.created(request.body)
         self._check_result(fields, request)
         return self.add(**fields)
 
@@ -216,7 +221,8 @@ class ProviderStandIn(StandIn):
         self.check(new, request)
         old = self.environments.get(new.get("id", ""), {})
         if self.unique_names and new["name"] != old.get("name"):
-            taken = any(each["name"] == new["name"] for each in self.active())
+            holders = self.environments.values() if self.archive_keeps_name else self.active()
+            taken = any(each["name"] == new["name"] for each in holders)
             require(not taken, "An environment of that name already exists.", 409)
 
     def _store(self, environment: Json) -> Json:

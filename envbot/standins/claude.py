@@ -24,8 +24,7 @@ _FIELDS = {
 class ClaudeStandIn(ProviderStandIn):
     """Where the documentation is silent, this takes the reading that is harder on a client.
 
-    An omitted package list is kept, six empty lists still need the flag, a type is fixed, and a
-    name is unique.
+    An omitted package list is kept, six empty lists still need the flag, and a name is unique.
     """
 
     name = "claude"
@@ -62,12 +61,15 @@ class ClaudeStandIn(ProviderStandIn):
 
     def updated(self, old: Json, body: Json) -> Json:
         sent: Json = body.get("config") or old["config"]
-        require(sent["type"] == old["config"]["type"], "config.type: cannot be changed.")
+        same_type = sent["type"] == old["config"]["type"]
+        require(same_type, "config.type: cannot be changed.", code="invalid_config_type_change")
         metadata = rules.patched(old, body, deletes=(None, ""))
         return old | body | {"config": rules.merged(old["config"], sent), "metadata": metadata}
 
     def check(self, environment: Json, request: Request) -> None:
         sent, config = request.body.get("config", {}), environment.get("config", {})
+        for key in ("init_script", "environment"):  # only replies have them
+            require(key not in sent, f"config.{key}: Extra inputs are not permitted.")
         require(sent.get("type") != "self_hosted" or len(sent) == 1, "config: takes only a type.")
         network, packages = config.get("networking", {}), config.get("packages", {})
         listed = any(packages.get(manager) for manager in rules.EVERY_MANAGER)

@@ -17,6 +17,7 @@ _FIELDS = {
         networking=rules.networking(),
         packages=fields(**rules.lists(("apt", "npm", "pip"))),
         setup_script=text(),
+        startup_script=text(),
         storage={"type": "object"},
     ),
 }
@@ -39,13 +40,19 @@ class QoderStandIn(ProviderStandIn):
         error = {"type": refusal.type, "message": refusal.message}
         return {"type": "error", "request_id": "req_stand_in", "error": error}
 
+    def created(self, body: Json) -> Json:
+        return _closed_by_default(body)
+
     def updated(self, old: Json, body: Json) -> Json:
-        return old | body | {"metadata": rules.patched(old, body, deletes=(None,))}
+        return (
+            old | _closed_by_default(body) | {"metadata": rules.patched(old, body, deletes=(None,))}
+        )
 
     def check(self, environment: Json, request: Request) -> None:
         config = request.body.get("config", {})
-        size = len(config.get("setup_script", "").encode(errors="replace"))
-        require(size <= 65_536, "config.setup_script: more than 65536 bytes.")
+        for key in ("setup_script", "startup_script"):
+            size = len(config.get(key, "").encode(errors="replace"))
+            require(size <= 65_536, f"config.{key}: more than 65536 bytes.")
         if config.get("type") == "self_hosted":
             extra = sorted(config.keys() - {"type", "setup_script"})
             require(not extra, f"config: self_hosted takes no {', '.join(extra)}.")
@@ -76,3 +83,10 @@ class QoderStandIn(ProviderStandIn):
         if not self.old_gateway:
             body["next_page"] = next_page
         return body
+
+
+def _closed_by_default(body: Json) -> Json:
+    """Return a request in which a cloud config without `networking` allows nothing."""
+    if body.get("config", {}).get("type") != "cloud":
+        return body
+    return body | {"config": {"networking": {"type": "limited"}} | body["config"]}

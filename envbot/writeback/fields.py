@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from envbot.core.model import METADATA, NETWORK, SCRIPT, TYPE, Spec
+from envbot.core.model import METADATA, NETWORK, PACKAGES, TYPE, Spec, is_script
 from envbot.core.packages import stem
 from envbot.declaration.document import at
 
@@ -36,7 +36,8 @@ def with_live(entry: Data, paths: Iterable[str], live: Spec) -> Data:
             if declared is not None:
                 entry = put(entry, keys, None)
         elif isinstance(value, tuple) and (value or declared is not None):
-            entry = put(entry, keys, _in_declared_order(declared or (), value))
+            items = live.ordered_packages(keys[-1]) if path.startswith(PACKAGES) else value
+            entry = put(entry, keys, _in_declared_order(declared or (), items))
         elif declared is not None or value not in ((), False):  # a default needs no new key
             entry = put(entry, keys, value)
     if TYPE in paths and live.type == "self_hosted":
@@ -77,7 +78,7 @@ def _is_unset(path: str, live: Spec) -> bool:
     if path.startswith(NETWORKING) and path != NETWORK and live.network == "unrestricted":
         return True
     value = live.fields.get(path)
-    may_be_empty = path == SCRIPT or path.startswith(METADATA)
+    may_be_empty = is_script(path) or path.startswith(METADATA)
     return value is None or (value == "" and not may_be_empty)
 
 

@@ -70,11 +70,3 @@ def test_a_create_tells_its_own_fields_from_those_of_the_base():
     )
     assert {c.origin for c in diff.creation_changes(wanted, None, Origin.MISSING)} == {"change"}
     assert diff.declared_changes(spec("a"), wanted) == (Change("description", "a", "b", "change"),)
-
-
-@pytest.mark.parametrize(
-    ("rename", "change_type", "fixed"), [(False, True, "name"), (True, False, "config.type")]
-)
-def test_only_the_name_and_the_type_can_be_fixed(rename, change_type, fixed):
-    wanted = Spec("other", "b", type="self_hosted")
-    assert diff.fixed_fields(spec("a"), wanted, rename=rename, change_type=change_type) == [fixed]

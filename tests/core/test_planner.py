@@ -130,9 +130,9 @@ def test_a_missing_stamp_is_refreshed():
 
 
 def test_what_a_provider_cannot_change_in_place_is_blocked():
-    (item,) = plan([entry("build", "new-name")], [applied(entry())], provider="ark")
+    (item,) = plan([entry(type="self_hosted")], [applied(entry())], provider="ark")
     assert item.action == "blocked"
-    assert "`name`" in note_text(item)
+    assert "`config.type`" in note_text(item)
 
 
 def test_a_change_of_type_may_not_drop_unmanaged_config():
@@ -175,12 +175,6 @@ def test_an_external_environment_must_exist_and_is_never_managed():
 def test_dropping_the_environment_id_alone_is_an_error():
     ((_, problem),) = takeovers(pair([entry()], [entry(external="env_1")]))
     assert problem.code == "external-dropped"
-
-
-def test_without_an_archive_the_environment_is_kept():
-    (item,) = plan([], [applied(entry())], [entry()], provider="ark")
-    assert item.disposal == "keep"
-    assert "no archive" in note_text(item)
 
 
 def test_another_deploy_branchs_project_is_neither_renamed_nor_orphaned():

@@ -81,7 +81,16 @@ def test_a_wrong_shape_gives_one_error_with_its_remedy_and_no_document(entry, co
         ),
         ("bailian", LIMITED % "", "unsupported"),
         ("bailian", "config: {type: self_hosted}", "unsupported"),
-        ("ark", LIMITED % "", "unsupported"),
+        *(
+            ("ark", LIMITED % f"allowed_hosts: ['{host}']", "invalid-host")
+            for host in ("a.com:443", "10.0.0.1", "LocalHost", "a.*.com", "*")
+        ),
+        ("ark", LIMITED % f"allowed_hosts: {[f'h{n}.com' for n in range(65)]}", "too-many-hosts"),
+        ("ark", "config: {startup_script: x}", "unsupported"),
+        ("qoder", "config: {spec: 2x}", "unsupported"),
+        ("ark", "config: {type: self_hosted, spec: 2x}", "self-hosted-config"),
+        ("qoder", "config: {type: self_hosted, startup_script: x}", "self-hosted-config"),
+        ("ark", f"config: {{build_script: {'x' * 65_537}}}", "script-too-large"),
         ("ark", "name: Build", "invalid-name"),
         ("ark", f"description: {'x' * 301}", "too-long"),
         ("ark", "config: {packages: {pip: [-e]}}", "invalid-package"),

@@ -74,7 +74,7 @@ class History:
             return self.added()
         file = self.random.choice(sorted(files))
         entry, elsewhere = files[file], f"envs/{self.word('moved')}.yaml"
-        renamed = replace(entry, name=self.word("env")) if self.world.can_rename else entry
+        renamed = replace(entry, name=self.word("env"))
         match self.random.choice(
             ["set"] * 6 + ["add", "delete", "delete", "return", "key", "move"]
         ):
@@ -92,7 +92,7 @@ class History:
                     return {file: entry}
             case "key":
                 return {file: replace(entry, key=self.word("key"))}
-            case "move" if renamed != entry and self.random.random() < 0.5:
+            case "move" if self.random.random() < 0.5:
                 return {file: renamed}
             case "move":
                 return {file: None, elsewhere: self.random.choice([entry, renamed])}
@@ -123,7 +123,7 @@ class History:
                 self.world.edit(id, values)
 
     def archive(self):
-        if self.world.can_archive and (id := self.pick()):
+        if id := self.pick():
             self.oracle.archived(self.world.live()[id])
             self.world.archive(id)
 
@@ -275,6 +275,7 @@ class History:
     def converge(self):
         """Whatever happened, one forced apply makes the account match, and spares the foreign."""
         foreign = {id: x for id, x in self.world.live().items() if id in self.oracle.foreign}
+        self.world.free_archived_names()
         forced = {"mode": "apply", "prune": True, "overwrite": True, "max_removals": 99}
         assert self.world.run(self.world.manual_job(), self.inputs() | forced, "calm")
         live = self.world.live()

@@ -80,8 +80,6 @@ def found_of(live):
 
 
 class MemoryWorld:
-    can_rename = can_archive = True
-
     def __init__(self, seed):
         self.dice, self.clock = random.Random(seed), count(1)
         self.lives, self.archived, self.found = {}, {}, {}
@@ -115,6 +113,9 @@ class MemoryWorld:
     def archive(self, id):
         self.archived[id] = replace(self.lives[id], archived=True, archived_at=self.now())
         self.delete(id)
+
+    def free_archived_names(self):
+        """An archived environment holds no name here."""
 
     def delete(self, id):
         del self.lives[id], self.found[id]

@@ -9,7 +9,6 @@ from itertools import count
 
 import yaml
 
-from envbot.providers import TRAITS
 from envbot.standins.github.hub import PERSON
 from envbot.standins.server import Fault
 from tests.histories.oracle import Found
@@ -38,8 +37,6 @@ class HttpWorld:
         self.dice = random.Random(seed)
         self.program = envbot  # release.py has the other one
         self.runner = replace(world.runner, execute=self.execute)
-        traits = TRAITS[self.cloud.name]
-        self.can_rename, self.can_archive = traits.rename, traits.archive
         self.serial = count()
         self.changing = []  # the pull requests that change a declaration
         self.cloud.unique_names = False  # so that only envbot prevents a twin
@@ -80,6 +77,12 @@ class HttpWorld:
 
     def archive(self, id):
         self.cloud.archive(self.name(id))
+
+    def free_archived_names(self):
+        """Do what a block advises, where an archived environment keeps its name."""
+        for id, raw in list(self.cloud.environments.items()):
+            if raw.get("archived_at") and self.cloud.archive_keeps_name:
+                del self.cloud.environments[id]
 
     def delete(self, id):
         self.cloud.delete(self.name(id))

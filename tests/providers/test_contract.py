@@ -50,8 +50,7 @@ def test_the_requests_are_those_on_record(server, client):
         live = client.update(live, bare, TAGS)
         assert live.spec == bare
         assert "agents.envbot" not in client.retag(live, {"agents.envbot": None}).tags
-        if client.traits.archive:
-            client.archive(live.id)
+        client.archive(live.id)
         client.delete(live.id)
         assert RECORDING or (cassette.all_played and not server.requests)
     assert server.token not in path.read_text()

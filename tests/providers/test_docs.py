@@ -39,9 +39,10 @@ ROWS = {
     "Longest metadata key": lambda p: p.traits.metadata_key_length,
     "Longest metadata value": lambda p: p.traits.metadata_value_length,
     "Empty metadata value": lambda p: yes(p.traits.empty_metadata_value),
-    "Rename in place": lambda p: yes(p.traits.rename),
+    "Optional fields": lambda p: names(each.key for each in p.traits.optional_fields),
+    "Most allowed hosts": lambda p: p.traits.most_hosts or "not checked",
     "Change `config.type` in place": lambda p: yes(p.traits.change_type),
-    "Archive": lambda p: yes(p.traits.archive),
+    "An archived environment keeps its name": lambda p: yes(p.traits.archive_keeps_name),
     "Reads a second": lambda p: p.traits.reads_per_second,
     "Writes a second": lambda p: p.traits.writes_per_second,
 }

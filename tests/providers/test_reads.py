@@ -3,7 +3,7 @@ import pytest
 from envbot.providers import PROVIDERS
 from envbot.providers.errors import ProviderError
 from envbot.standins.server import Response
-from tests.providers.support import in_turn, on
+from tests.providers.support import error_of, in_turn, on
 
 ONE = {"id": "env_1", "name": "one"}
 
@@ -104,8 +104,15 @@ def test_archived_environments_have_a_list_of_their_own(server, client):
 
 
 @on("ark")
-def test_a_provider_without_an_archive_is_not_asked_for_it(server, client):
-    assert (client.list_archived(), server.requests) == ([], [])
+def test_a_region_without_an_archive_has_nothing_archived(server, client):
+    server.use_older_api()
+    assert client.list_archived() == []
+
+
+@pytest.mark.parametrize(("provider", "status"), [("ark", 403), ("qoder", 400)])
+def test_any_other_refusal_to_list_the_archive_is_an_error(server, client, status):
+    server.intercept = in_turn(Response(status, {}))
+    assert error_of(client.list_archived).status == status
 
 
 @on("claude")

@@ -48,7 +48,10 @@ def test_every_provider_has_a_stand_in():
         ("bailian", {"config": {"type": "self_hosted"}}, 400),
         ("ark", {"name": "Build"}, 400),
         ("ark", {"config": {"type": "cloud"}}, 400),
-        ("ark", cloud(networking=LIMITED), 400),
+        ("claude", cloud(init_script="true"), 400),
+        ("ark", cloud(networking=LIMITED | {"allowed_hosts": ["10.0.0.1"]}), 400),
+        ("ark", cloud(networking=LIMITED | {"allowed_hosts": ["a.example.com"] * 65}), 400),
+        ("ark", cloud(spec="9x"), 400),
         ("ark", cloud(packages={"pip": ["--pre"]}), 400),
     ],
     ids=lambda value: str(value)[-40:],
@@ -75,7 +78,20 @@ def test_each_keeps_its_own_share_of_what_an_update_omits(server, send, packages
 
 
 @on("ark")
-def test_ark_neither_renames_nor_archives(server, send):
+def test_an_archived_environment_keeps_its_name_on_ark(server, send):
+    assert send("POST", f"/{server.add('build')['id']}/archive").status_code == 200
+    assert send("POST", json={"name": "build", **cloud()}).status_code == 409
+
+
+@on("qoder")
+def test_qoder_allows_nothing_where_networking_is_omitted(send):
+    reply = send("POST", json={"name": "build", "config": {"type": "cloud"}}).json()
+    assert reply["config"]["networking"]["type"] == "limited"
+
+
+@on("ark")
+def test_the_older_ark_neither_renames_nor_archives(server, send):
+    server.use_older_api()
     id = server.add("build")["id"]
     assert send("POST", f"/{id}", json={"name": "other"}).status_code == 409
     assert send("POST", f"/{id}/archive").status_code == 404

@@ -97,6 +97,26 @@ def test_config_that_envbot_does_not_model_survives(server, client):
     assert live.unmanaged == {("future",): {"size": 2}}
 
 
+@on("claude")
+def test_claude_is_sent_none_of_the_config_that_only_its_replies_have(server, client):
+    id = server.add("build", config={"init_script": "true", "environment": {"A": "1"}})["id"]
+    live = client.update(client.get(id), Spec("build", description="Changed"), TAGS)
+    assert live.unmanaged_paths == ["config.init_script", "config.environment"]
+
+
+@on("qoder")
+def test_a_declared_optional_field_beats_the_live_one(server, client):
+    live = client.get(server.add("build", config={"startup_script": "old"})["id"])
+    client.update(live, Spec("build", optional={"config.startup_script": "new"}), TAGS)
+    assert server.named("build")["config"]["startup_script"] == "new"
+
+
+@on("ark")
+def test_ark_is_sent_the_flag_that_only_its_sdk_has_only_when_it_is_on(server, client):
+    client.create(Spec("build", network="limited"), TAGS, "key")
+    assert "allow_mcp_servers" not in server.writes[0].body["config"]["networking"]
+
+
 @on("qoder")
 @pytest.mark.parametrize("buckets", [[], [{"name": "cache"}]])
 def test_the_storage_header_goes_only_with_storage(server, client, buckets):
@@ -153,7 +173,6 @@ def test_claude_drops_the_last_package_before_it_drops_the_flag(server, client):
     assert client.stages(wanted, wanted) == [wanted]
 
 
-@on("qoder", "claude", "bailian")
 def test_an_archived_environment_is_read_but_not_listed(server, client):
     id = server.add("build")["id"]
     client.archive(id)

@@ -84,7 +84,7 @@ def test_the_whole_life_cycle(any_world):
     assert world.merge(max(world.github.pulls)).status == 0
     assert (world.nightly().outputs["has_drift"], world.live()) == ("false", {"build": "hotfix"})
     assert world.push({}).status == 0
-    assert world.live() == ({} if traits.archive else {"build": "hotfix"})
+    assert world.live() == {}
     assert column(world.nightly(), "action") == {}
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from envbot.core.model import BLANK, MANAGERS, OWN_TAGS, RESERVED_PREFIX, Entry, Spec
+from envbot.core.model import BLANK, MANAGERS, OWN_TAGS, RESERVED_PREFIX, SCRIPT, Entry, Spec
 from envbot.core.problems import Problem, Severity
 from envbot.core.quoting import join_quoted, quoted
 from envbot.core.stamp import MAX_LENGTH
@@ -18,6 +18,8 @@ from envbot.declaration.document import Finding, at, section
 
 _NETWORKING = ("config", "networking")
 _PACKAGES = ("config", "packages")
+_COMMON_CONFIG = ("type", "networking", "packages", "setup_script")
+_DOMAIN = re.compile(r"(?i)(?!localhost\Z|[\d.]+\Z)(?:\*\.)?[^*]+")
 _LONGEST_REPOSITORY_ID = "9" * 20
 
 
@@ -33,7 +35,8 @@ def check_limits(entry: Entry, body: dict[str, Any], traits: Traits) -> Iterator
     else:
         yield from _check_networking(spec, body, traits)
         yield from _check_packages(body, traits)
-    yield from _check_script(spec, traits)
+    yield from _check_scripts(spec, traits)
+    yield from _check_optional_fields(spec, body, traits)
     yield from _check_metadata(spec, body, traits)
     yield from _check_stamp(entry)
 
@@ -91,13 +94,25 @@ def _check_networking(spec: Spec, body: dict[str, Any], traits: Traits) -> Itera
         remedy = "Use `unrestricted` if an open network is acceptable"
         yield (*_NETWORKING, "type"), _unsupported(traits, "`limited` networking", remedy)
     elif spec.network == "limited":
-        for index, host in enumerate(written.get("allowed_hosts") or ()):
-            if traits.bare_hosts and host and ":" in host:
-                message = f"{traits.title} takes a host without a port, unlike {quoted(host)}."
-                problem = Problem("invalid-host", message, "Write only the host name.")
-                yield (*_NETWORKING, "allowed_hosts", index), problem
+        yield from _check_hosts(spec, written.get("allowed_hosts") or [], traits)
         if spec.packages and not spec.allow_package_managers:
             yield (*_NETWORKING, "allow_package_managers"), _packages_need_flag(spec, traits)
+
+
+def _check_hosts(spec: Spec, written: list[str], traits: Traits) -> Iterator[Finding]:
+    keys = (*_NETWORKING, "allowed_hosts")
+    count = len(spec.allowed_hosts)
+    if traits.most_hosts and count > traits.most_hosts:
+        message = f"There are {count:,} allowed hosts; {traits.title} takes {traits.most_hosts}."
+        yield keys, Problem("too-many-hosts", message, "Cover several with one `*.example.com`.")
+    for index, host in enumerate(written):
+        if traits.bare_hosts and host and ":" in host:
+            message = f"{traits.title} takes a host without a port, unlike {quoted(host)}."
+            yield (*keys, index), Problem("invalid-host", message, "Write only the host name.")
+        elif traits.domain_hosts and host and not _DOMAIN.fullmatch(host):
+            message = f"{traits.title} takes only a domain as a host, unlike {quoted(host)}."
+            remedy = "Write one like `api.example.com` or `*.example.com`."
+            yield (*keys, index), Problem("invalid-host", message, remedy)
 
 
 def _packages_need_flag(spec: Spec, traits: Traits) -> Problem:
@@ -136,18 +151,29 @@ def _check_packages(body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
                     yield (*_PACKAGES, manager, index), Problem("invalid-package", message, remedy)
 
 
-def _check_script(spec: Spec, traits: Traits) -> Iterator[Finding]:
-    keys = ("config", "setup_script")
-    if not spec.setup_script:
-        return
-    if not traits.script_bytes:
-        yield keys, _unsupported(traits, "`setup_script`")
-    elif spec.type == "self_hosted" and not traits.self_hosted_script:
-        yield keys, _unsupported(traits, "`setup_script` on `self_hosted`")
-    elif (size := len(spec.setup_script.encode())) > traits.script_bytes:
-        message = f"The script has {size:,} UTF-8 bytes; the limit is {traits.script_bytes:,}."
-        remedy = "Shorten it: move installs to `packages`, and bulky data out of the script."
-        yield keys, Problem("script-too-large", message, remedy)
+def _check_scripts(spec: Spec, traits: Traits) -> Iterator[Finding]:
+    for path, script in spec.scripts.items():
+        keys = tuple(path.split("."))
+        if not traits.script_bytes:
+            yield keys, _unsupported(traits, "`setup_script`")
+        elif path == SCRIPT and spec.type == "self_hosted" and not traits.self_hosted_script:
+            yield keys, _unsupported(traits, "`setup_script` on `self_hosted`")
+        elif (size := len(script.encode())) > traits.script_bytes:
+            message = f"The script has {size:,} UTF-8 bytes; the limit is {traits.script_bytes:,}."
+            remedy = "Shorten it: move installs to `packages`, and bulky data out of the script."
+            yield keys, Problem("script-too-large", message, remedy)
+
+
+def _check_optional_fields(spec: Spec, body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
+    """Refuse another provider's optional field, and any that is set on `self_hosted`."""
+    defaults = {field.key: field.default for field in traits.optional_fields}
+    for key, value in section(body, "config").items():
+        if key in _COMMON_CONFIG or not value:
+            continue
+        if key not in defaults:
+            yield ("config", key), _unsupported(traits, f"`{key}`")
+        elif spec.type == "self_hosted" and value != defaults[key]:
+            yield ("config", key), _not_for_self_hosted(key)
 
 
 def _check_metadata(spec: Spec, body: dict[str, Any], traits: Traits) -> Iterator[Finding]:
@@ -178,7 +204,7 @@ def _check_metadata(spec: Spec, body: dict[str, Any], traits: Traits) -> Iterato
 def _check_stamp(entry: Entry) -> Iterator[Finding]:
     """Refuse an entry whose stamp would not fit in a metadata value."""
     # Hashing every field takes time, so an upper bound decides whether it is needed.
-    fields = len(BLANK.fields) + len(entry.spec.metadata)
+    fields = len(BLANK.fields) + len(entry.spec.metadata) + len(entry.spec.optional)
     upper_bound = 100 + len(json.dumps(entry.file + entry.key)) + 10 * fields
     if upper_bound <= MAX_LENGTH:
         return

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from jsonschema import Draft202012Validator
 
+from envbot.core.model import is_script
 from envbot.core.problems import Problem
 from envbot.core.quoting import Keys, dotted, join_quoted, quoted
 from envbot.declaration.checks.spelling import nearest
@@ -221,8 +222,8 @@ def _wrong_type(keys: Keys, value: Any, schema: dict[str, Any]) -> Problem:
             remedy = f"Write `{keys[-1]}: {{type: {value}}}`."
     elif value is None:
         wanted, remedy = "text", 'Give it a value or remove it. The word null is written `"null"`.'
-    elif keys[-1] == "setup_script":
-        wanted, remedy = "text", "Write `setup_script: |` and the script, indented, below it."
+    elif keys[-2:-1] == ("config",) and is_script(f"config.{keys[-1]}"):
+        wanted, remedy = "text", f"Write `{keys[-1]}: |` and the script, indented, below it."
     else:
         wanted, remedy = "text", "Write one value, in quotes if it holds `: `, `[` or `{`."
     message = f"{dotted(keys)} must be {wanted}, but is {_TYPE_NAMES[type(value)]}."

@@ -1,4 +1,4 @@
-"""This module finds what is wrong with setup scripts, and puts it on its line of the YAML file."""
+"""This module finds what is wrong with scripts, and puts it on its line of the YAML file."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -40,6 +40,7 @@ class _Use:
 
     document: Document
     entry: Entry
+    path: str  # of the field that holds the script
 
     @property
     def limit(self) -> int:
@@ -48,8 +49,8 @@ class _Use:
 
     def locate(self, offset: int, problem: Problem) -> Problem:
         """Give a problem its file and line, and a subject that lasts until that line changes."""
-        script = self.entry.spec.setup_script or ""
-        keys = (*self.document.entry_keys_path(self.entry.key), "config", "setup_script")
+        script = self.entry.spec.scripts[self.path]
+        keys = (*self.document.entry_keys_path(self.entry.key), *self.path.split("."))
         line_start = script.rfind("\n", 0, offset) + 1
         line_text = script[line_start:].partition("\n")[0]
         # The line is hashed, because it may hold a secret.
@@ -105,10 +106,10 @@ def _uses_by_script(documents: Iterable[Document]) -> _Uses:
     uses: _Uses = {}
     for document in documents:
         for entry in document.entries:
-            use = _Use(document, entry)
-            script = entry.spec.setup_script
-            if script and entry.managed and len(script.encode()) <= use.limit:
-                uses.setdefault(script, []).append(use)
+            for path, script in entry.spec.scripts.items():
+                use = _Use(document, entry, path)
+                if entry.managed and len(script.encode()) <= use.limit:
+                    uses.setdefault(script, []).append(use)
     return uses
 
 
@@ -141,7 +142,7 @@ def _find_likely_mistakes(script: str) -> Iterator[_Found]:
             yield match.start(), Problem("script-pipe-to-shell", message, remedy, "warning")
     if _ONLY_A_PATH.fullmatch(script.strip()):
         message = "The script is only a file's path, and envbot does not send that file."
-        remedy = "Write the script itself here, after `setup_script: |`."
+        remedy = "Write the script itself here, indented below a `|`."
         yield 0, Problem("script-is-path", message, remedy, "warning")
 
 
@@ -193,7 +194,7 @@ def _blank_comments(script: str) -> str:
 
 def _from_bash(message: ShellMessage) -> Problem:
     if message.fatal:
-        remedy = "Fix it: a script that fails stops every agent in this environment from starting."
+        remedy = "Fix it: a script that fails can stop every agent here from starting."
         return Problem("script-syntax", f"bash cannot parse the script: {message.text}.", remedy)
     text = "This here-document is never closed, so it swallows the rest of the script."
     remedy = "Put its end marker alone on a line, at the script's left edge."

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from envbot.core.model import is_script
 from envbot.core.packages import looks_like_one_package
 from envbot.core.problems import Problem
 from envbot.core.quoting import Keys, dotted, quoted
@@ -36,7 +37,7 @@ def check_values(body: dict[str, Any], entry_keys: Keys) -> Iterator[Finding]:
 def check_variables(value: Any, keys: Keys) -> Iterator[Finding]:
     """Warn of each `${VAR}` below `keys`, other than in a script, where it belongs to bash."""
     if isinstance(value, str):
-        if _VARIABLE.search(value) and keys[-2:] != ("config", "setup_script"):
+        if _VARIABLE.search(value) and not _leads_to_script(keys):
             message = f"The variable in {dotted(keys)} is not expanded: it is sent as written."
             remedy = "Write the value itself. Only `providers` and `environment_id` take variables."
             yield keys, Problem("variable-not-expanded", message, remedy, "warning", subject=value)
@@ -82,3 +83,7 @@ def _description_and_metadata(body: dict[str, Any], entry_keys: Keys) -> Iterato
     yield (*entry_keys, "description"), body.get("description") or ""
     for key, value in section(body, "metadata").items():
         yield (*entry_keys, "metadata", key), value
+
+
+def _leads_to_script(keys: Keys) -> bool:
+    return keys[-2:-1] == ("config",) and is_script(f"config.{keys[-1]}")
