@@ -1,11 +1,14 @@
 """Which of `ant`'s files are environments, what they are named, and what is said of the others."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+from envbot.core.problems import EnvbotError, Problem
 from envbot.declaration import select
 from envbot.declaration.load import load
+from envbot.declaration.lost import unread_successors
 from envbot.source.paths import LARGEST_FOUND
 from envbot.source.tree import LINK, Folder, Snapshot
 from tests.declaration.support import CONTEXT, snapshot
@@ -216,6 +219,21 @@ def test_json_or_markdown_that_cannot_be_read_fails_nothing(link, problems):
     tree = Snapshot({link: (LINK, "/elsewhere")}, str.encode)
     assert said(load(tree, ["."], CONTEXT)) == problems
     assert said(load(tree, [link], CONTEXT)) == [("symlink-outside", "error")]
+
+
+def test_an_outage_is_not_taken_for_a_missing_lock_file_or_successor():
+    def fetch(text):
+        if text == "down":
+            raise EnvbotError(Problem("github-error", "GitHub is down."))
+        return text.encode()
+
+    tree = replace(
+        snapshot({"a.yaml": CLOUD, "claude-lock.json": "down", "b.json": "down"}), blob=fetch
+    )
+    with pytest.raises(EnvbotError):
+        load(tree, ["a.yaml"], CONTEXT)
+    with pytest.raises(EnvbotError):
+        list(unread_successors(["b.yaml"], loaded({}), tree, tree))
 
 
 def test_a_link_in_the_folder_makes_its_target_an_environment():

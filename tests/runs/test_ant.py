@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from envbot.source.ant import LOCK_FILE
 from envbot.source.paths import LARGEST_FOUND
 from tests.packaging.files import ROOT, read_yaml
 from tests.runs.world import column, envbot, report_of
@@ -41,7 +42,7 @@ def cli(world):
 
 def lock(file, environment_id):
     resources = {f"./{file}": {"kind": "environment", "id": environment_id}}
-    return {"claude-lock.json": json.dumps({"version": 1, "resources": resources})}
+    return {LOCK_FILE: json.dumps({"version": 1, "resources": resources})}
 
 
 def ids(world):
@@ -105,6 +106,18 @@ def test_thousands_of_other_files_cost_few_requests_and_hide_no_environment(worl
     hub.merge(number, "squash")
     run(hub.push_event(), "environments")
     assert list(world.live()) == ["web"]
+
+
+def test_lock_files_are_fetched_with_the_declarations(world):
+    files = {}
+    for n in range(3):
+        files |= {f"{n}/environments/e{n}.json": JSON + " " * n}
+        files |= {f"{n}/claude-lock.json": lock(f"environments/e{n}.json", "env_1")[LOCK_FILE]}
+    world.github.commit("main", files)
+    runner = replace(world.runner, checkout=False)
+    result = runner.run(world.github.push_event(), path="*/environments")
+    assert codes(result) == ["tracked-by-ant"] * 3
+    assert not [each for each in world.github.requests if "/blobs/" in each.path]
 
 
 def test_large_json_is_not_fetched_unless_it_is_named_or_placed_as_an_environment(world):

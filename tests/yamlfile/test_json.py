@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from envbot.core.packages import stem
+from envbot.yamlfile import emit
 from envbot.yamlfile.edit import EditableFile
 from tests.writeback.strategies import SEEDED
 
@@ -40,3 +41,8 @@ def test_any_edit_gives_json_that_holds_the_new_data(old, new, layout):
     source = EditableFile(raw, stem, ["setup_script"])
     assert source.rewritten(old) == raw
     assert json.loads(source.rewritten(new)) == new
+
+
+def test_an_edit_that_would_leave_json_is_refused(monkeypatch):
+    monkeypatch.setattr(emit, "as_json", emit.inline)
+    assert EditableFile(b'{"a": "b"}', stem, []).rewritten({"a": "c"}) is None
