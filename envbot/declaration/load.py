@@ -53,13 +53,19 @@ class Declarations:
 
 
 def load(
-    tree: Tree, paths: Sequence[str], options: LoadOptions, reuse: Declarations | None = None
+    tree: Tree,
+    paths: Sequence[str],
+    options: LoadOptions,
+    reuse: Declarations | None = None,
+    *,
+    everywhere: bool = False,
 ) -> Declarations:
     """Read and check the files that `paths` stand for.
 
     A file that `reuse` has with the same bytes, such as most of a base, is not parsed again.
+    `everywhere` adds what `ant` would not find from here, but another run's paths may spell out.
     """
-    loader = _Loader(tree, options, reuse or Declarations())
+    loader = _Loader(tree, options, reuse or Declarations(), everywhere)
     files_by_path = {path: loader.select(path) for path in paths}
     selected: set[str] = set()
     for files in files_by_path.values():
@@ -75,10 +81,13 @@ def load(
 class _Loader:
     """The loader gathers the result of each file during one `load`."""
 
-    def __init__(self, tree: Tree, options: LoadOptions, reuse: Declarations) -> None:
+    def __init__(
+        self, tree: Tree, options: LoadOptions, reuse: Declarations, everywhere: bool
+    ) -> None:
         self._tree = tree
         self._options = options
         self._reuse = reuse
+        self._everywhere = everywhere
         self._named: dict[str, bytes] = {}  # the files that were given by their own path
         self._known_as: dict[str, str] = {}  # by a file or a link, the name that its result has
         self._found_by_ant: set[str] = set()  # the files that `ant` would come upon too
@@ -161,7 +170,7 @@ class _Loader:
             found_by_ant = ant.enters(unnamed_folders(path, file)) and not _is_in(skills, file)
             if posixpath.basename(file) == ant.LOCK_FILE:
                 self._lock_files.add(file)
-            elif found_by_ant:
+            elif found_by_ant or self._everywhere:
                 self._found_by_ant.add(file)
                 selected.append(file)
             elif is_yaml(file):

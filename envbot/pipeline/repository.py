@@ -56,7 +56,7 @@ def _entries_in(run: Run, tree: Tree, head: Declarations, file: str) -> Sequence
 
 
 def _find_references(run: Run, tree: Tree, head: Declarations) -> _References:
-    everything = load(tree, ["."], run.load_options, reuse=head)
+    everything = load(tree, ["."], run.load_options, reuse=head, everywhere=True)
     files = {}
     for entry in (*everything.entries, *head.entries):
         files[entry.provider, entry.name] = entry.file

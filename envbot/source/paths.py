@@ -51,7 +51,9 @@ def _covers(path: str, file: str) -> bool:
     unnamed = unnamed_folders(path, file)
     if not SKIPPED.isdisjoint(unnamed):
         return False
-    if not is_yaml(file) and not ant.enters(unnamed):
+    # Tools keep thousands of JSON files where `ant` does not search, so only the path counts there.
+    judged_by_path = not is_yaml(file) and not ant.enters(unnamed)
+    if judged_by_path and ant.place_of(file).kind != ant.ENVIRONMENT:
         return False
     return path == "." or file.startswith(path + "/") or _matches(path.split("/"), file.split("/"))
 

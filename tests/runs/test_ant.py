@@ -108,6 +108,14 @@ def test_thousands_of_other_files_cost_few_requests_and_hide_no_environment(worl
     assert list(world.live()) == ["web"]
 
 
+@pytest.mark.parametrize("file", [".claude/environments/web.json", "s/environments/web.yaml"])
+def test_what_another_path_declares_where_ant_does_not_search_is_not_pruned(world, file):
+    files = {file: '{"name": "web"}', "s/SKILL.md": "", "api.json": JSON}
+    world.push(files=files, path=file)
+    result = world.dispatch(path=".", mode="apply", prune=True)
+    assert (result.status, sorted(world.live())) == (0, ["api", "web"])
+
+
 def test_lock_files_are_fetched_with_the_declarations(world):
     files = {}
     for n in range(3):
