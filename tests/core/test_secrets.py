@@ -1,3 +1,5 @@
+import threading
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -226,3 +228,19 @@ def test_one_endless_word_is_read_once(monkeypatch):
     monkeypatch.setattr(places, "_read_value", lambda *given: reads.append(1) or read(*given))
     find_secrets("token=/" * 100)
     assert len(reads) == 1
+
+
+def test_a_value_that_another_thread_adds_meanwhile_is_not_lost():
+    masker = Masker()
+    other = threading.Thread(target=masker.add, args=["second-value"])
+
+    class Interrupted(str):
+        def strip(self):
+            if other.ident is None:
+                other.start()
+                other.join(0.1)
+            return str(self)
+
+    masker.add(Interrupted("first-value"))
+    other.join()
+    assert masker.mask("first-value second-value") == "*** ***"

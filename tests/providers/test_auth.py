@@ -340,9 +340,12 @@ def test_a_refusal_that_repeats_a_token_hides_it(gate, connect):
     assert "(bad: ***)" in error_of(connect(gate).list).problem.message
 
 
-def test_a_refusal_that_repeats_the_identity_token_hides_it(claude, connect):
+def test_a_refusal_that_repeats_the_identity_token_hides_it(runner, claude, connect, tmp_path):
     claude.subject_prefix = "repo:other/"
-    assert "Not accepted: ***)" in error_of(connect(claude).list).problem.message
+    file = tmp_path / "jwt"
+    file.write_text(runner.issue(claude.audience))
+    for client in connect(claude), connect(claude, ANTHROPIC_IDENTITY_TOKEN_FILE=str(file)):
+        assert "Not accepted: ***)" in error_of(client.list).problem.message
 
 
 def test_each_step_of_a_login_is_logged(claude, connect, caplog):
