@@ -1,12 +1,10 @@
-"""The floor: import the five libraries, parse the file and read the pages. Nothing else."""
+"""The floor imports the three libraries that `plan` needs, parses the file and reads the pages."""
 
 import os
 import sys
 from pathlib import Path
 
-import github  # noqa: F401
 import httpx
-import jinja2  # noqa: F401
 import jsonschema  # noqa: F401
 import yaml
 
