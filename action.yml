@@ -182,6 +182,12 @@ runs:
         # One rename, so that a cancelled or concurrent job never finds half an installation.
         mv "$partial/packages" "$DESTINATION" 2>/dev/null || [ -d "$DESTINATION/packages" ]
         wait
+        # Most of a first run is compiling. Another core does the libraries that it imports last.
+        "$PYTHON" -I -S -c '
+        import sys
+        sys.path.append(sys.argv[1])
+        import github, jinja2, httpcore, rapidfuzz.distance
+        ' "$DESTINATION/packages" </dev/null >/dev/null 2>&1 &
 
     - name: Save the wheels
       if: >-

@@ -1,4 +1,4 @@
-"""Usage: python -m benchmarks.requests RELEASE. Count a job's requests to GitHub's stand-in.
+"""This benchmark counts a job's requests to GitHub's stand-in.
 
 RELEASE is the source folder of the version to compare with. The workflow has no checkout.
 """
@@ -88,7 +88,3 @@ def run_action(source: Path, variables: dict[str, str]) -> tuple[int, str]:
         text=True,
     )
     return done.returncode, done.stdout + done.stderr
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))

@@ -1,6 +1,6 @@
-"""Usage: python -m benchmarks.review RELEASE. Measure a small review in a large repository.
+"""Measure a small review in a large repository.
 
-RELEASE is the source folder of the version to compare with. The pull request changes the
+The pull request changes the
 description in one of many files, each of which holds a large script of its own.
 """
 
@@ -102,7 +102,3 @@ def run_action(source: Path, variables: dict[str, str]) -> tuple[int, str]:
 def children_cpu_seconds() -> float:
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     return usage.ru_utime + usage.ru_stime
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))

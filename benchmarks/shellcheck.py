@@ -1,6 +1,6 @@
-"""Usage: python -m benchmarks.shellcheck RELEASE. Measure `envbot validate` on costly scripts.
+"""Measure `envbot validate` on costly scripts.
 
-RELEASE is the source folder of the version to compare with. ShellCheck has to be on PATH.
+ShellCheck has to be on PATH.
 """
 
 import itertools
@@ -92,7 +92,3 @@ def measure(source: Path, folder: str) -> str:
 def shellcheck_version() -> str:
     said = subprocess.run(["shellcheck", "--version"], capture_output=True, text=True).stdout
     return said.partition("version: ")[2].split()[0]
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))

@@ -1,4 +1,4 @@
-"""Usage: python -m benchmarks.startup RELEASE. Prints how long the action takes to start.
+"""Measure how long the action takes to start.
 
 It runs the steps of this action.yml and of the release's in turns, each on a fresh runner: no
 installed package, no pip cache and no compiled file. The wheels come from pip's configured index.
@@ -112,7 +112,3 @@ def _median(runs: list[Seconds]) -> Seconds:
     wall = statistics.median(run.wall for run in runs)
     cpu = statistics.median(run.cpu for run in runs)
     return Seconds(wall, cpu)
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))

@@ -8,15 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from envbot.core.consent import Consent
-from envbot.core.problems import EnvbotError, Problem
+from envbot.core.problems import EnvbotError, Problem, has_errors
 from envbot.core.report import Report, report_of
 from envbot.core.reviews import fingerprints_shown
-from envbot.pipeline.load import Changeset, load_changeset, validation_report
+from envbot.declaration.checks.scripts import check_syntax_and_secrets
+from envbot.pipeline.load import Changeset, ScriptChecks, load_changeset, validation_report
 from envbot.pipeline.run import Run
 from envbot.providers import TRAITS
 from envbot.report import text
 from envbot.source.git import find_root, merge_preview, repository_name
 from envbot.source.tree import Folder
+from envbot.threads import side_by_side
 
 
 @dataclass(frozen=True)
@@ -31,10 +33,10 @@ class Checkout:
     def tree(self) -> Folder:
         return Folder(self.root)
 
-    def changeset(self, base: str | None) -> Changeset:
+    def changeset(self, base: str | None, checks: ScriptChecks = "errors") -> Changeset:
         """Load the working files or, given a git revision, what merging them into it would give."""
-        trees = merge_preview(self.root, base) if base else (self.tree, None)
-        return load_changeset(self.run, self.paths, *trees)
+        tree, base_tree = merge_preview(self.root, base) if base else (self.tree, None)
+        return load_changeset(self.run, self.paths, tree, base_tree, checks)
 
 
 def find_checkout(run: Run) -> Checkout:
@@ -65,9 +67,17 @@ def validate(checkout: Checkout) -> Report:
 
 
 def plan(checkout: Checkout, base: str | None) -> Report:
+    """Show what an apply would do. It only reads, so bash checks the scripts in the meantime."""
+    changeset = checkout.changeset(base, checks="none")
+    checking = side_by_side(check_syntax_and_secrets, [changeset.head.readable], threads=1)
+
     from envbot.pipeline.plan import preview
 
-    return report_of(preview(checkout.run, checkout.changeset(base)), "plan")
+    planned = preview(checkout.run, changeset)
+    in_scripts = tuple(next(checking))
+    if has_errors(in_scripts):
+        return replace(changeset, problems=changeset.problems + in_scripts).report("plan")
+    return report_of(replace(planned, problems=planned.problems + in_scripts), "plan")
 
 
 def drift(checkout: Checkout) -> Report:

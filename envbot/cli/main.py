@@ -1,7 +1,6 @@
 """This module turns arguments into a job, and the job's report into the exit status."""
 
 import argparse
-import gc
 import io
 import os
 import shlex
@@ -13,6 +12,7 @@ from typing import NoReturn
 
 from envbot import __version__
 from envbot.cli import local
+from envbot.core.problems import EnvbotError
 from envbot.core.report import Report
 from envbot.pipeline.debug import debug_log, problem_of
 from envbot.pipeline.run import Run, start
@@ -92,7 +92,6 @@ def _inputs_of(command: str) -> list[Input]:
 
 
 def main(argv: Sequence[str] | None = None, env: Mapping[str, str] | None = None) -> int:
-    gc.set_threshold(50_000)  # a run builds one large, acyclic model; scanning it frees nothing
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -139,7 +138,12 @@ def _dispatch(arguments: argparse.Namespace, env: Mapping[str, str]) -> int:
             given[name] = "\n".join(value) if isinstance(value, list) else value
     run = start(read_settings(given), env)
     with debug_log(run.masker, run.debugging or "verbose" in given):
-        return _run_command(run, arguments)
+        try:
+            return _run_command(run, arguments)
+        except OSError:
+            raise
+        except Exception as error:  # a bug's traceback goes to the log while that is still open
+            raise EnvbotError(problem_of(error)) from None
 
 
 def _run_command(run: Run, arguments: argparse.Namespace) -> int:

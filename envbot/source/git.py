@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.quoting import quoted
+from envbot.source.programs import find_program
 from envbot.source.tree import Folder, Snapshot, Tree, has_id
 
 _TIMEOUT = 120
@@ -159,9 +160,12 @@ def _ask(root: Path, *arguments: str) -> str:
 def _git(root: Path, *arguments: str, failure: Problem | None = None) -> bytes:
     """Return git's output. `failure` is the problem to report if git answers with an error."""
     remedy = "Comparing with a base needs git. `--base` also needs a git repository to run in."
+    git = find_program("git")
+    if git is None:
+        raise EnvbotError(Problem("git-failed", "git could not run: it is not installed.", remedy))
     try:
         done = subprocess.run(
-            ["git", *arguments],
+            [git, *arguments],
             cwd=root,
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -332,3 +332,10 @@ def test_a_stamp_cannot_make_envbot_read_a_file_outside_the_repository(world, pa
     stamp = re.sub(r'"file":"[^"]*"', f'"file":"{path.format(folder=world.folder)}"', stamp)
     world.cloud.edit("build", {"metadata": {"agents.envbot": stamp}})
     assert world.plan().actions == {"build": "none"}
+
+
+def test_a_plan_with_a_script_that_does_not_parse_shows_only_that_error(world):
+    world.declare({"build": {"config": {"setup_script": "if true; then\n"}}, "fine": {}})
+    output = world.plan()
+    codes = [problem["code"] for problem in output.json["problems"]]
+    assert (output.status, codes, output.actions) == (1, ["script-syntax"], {})

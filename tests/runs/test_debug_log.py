@@ -68,3 +68,17 @@ def test_a_failed_job_keeps_its_kind(world, event, inputs, kind):
     world.github.intercept = lambda request: failure(401)
     result = world.run(job, **inputs)
     assert (result.status, report_of(result)["kind"]) == (1, kind)
+
+
+def test_a_bug_in_the_rendering_has_its_traceback_in_the_log_too(world):
+    world.declare(described(build="a"))
+    with patch("envbot.report.text.render", side_effect=KeyError):
+        output = world.cli("plan", "--verbose")
+    assert (output.status, "Traceback" in output.err) == (1, True)
+    assert "a bug of its own" in output.err
+
+
+def test_each_request_is_logged_with_its_method_path_status_time_and_id(world):
+    log = world.push(described(build="a"), env=DEBUG).log
+    for path in ("/git/ref/heads/main", "/environments"):
+        assert re.search(rf"debug: .*GET \S*{path}\b.* 200 .*\d+ ms.*request", log), path

@@ -5,13 +5,13 @@ import logging
 import os
 import re
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from envbot.source.programs import find_program
 from envbot.threads import side_by_side
 
 log = logging.getLogger(__name__)
@@ -122,21 +122,6 @@ def ask_shellcheck(scripts: Sequence[str]) -> ShellCheckResult:
             return ShellCheckResult(None)
         messages += answer
     return ShellCheckResult(messages, too_large)
-
-
-def find_program(name: str) -> str | None:
-    """Return a program's path, from the absolute folders on PATH.
-
-    The current folder is a checkout, which must not supply programs. `shutil.which` looks there
-    first on Windows, and everywhere for an empty or a relative entry of PATH.
-    """
-    if sys.platform == "win32":
-        name += ".exe"
-    for folder in os.get_exec_path():
-        program = Path(folder, name)
-        if program.is_absolute() and os.access(program, os.X_OK) and program.is_file():
-            return str(program)
-    return None
 
 
 def _batches(scripts: _Batch, most_characters: int) -> list[_Batch]:
