@@ -10,7 +10,7 @@ from envbot.action.outcomes import post_outcomes
 from envbot.action.publish import post, publish
 from envbot.core import gate
 from envbot.core.consent import Consent
-from envbot.core.history import has_loose_ends, has_missing_or_orphans
+from envbot.core.history import has_loose_ends
 from envbot.core.plan import Origin, Outcome
 from envbot.core.report import Report, report_of
 from envbot.declaration.load import Declarations, load
@@ -34,7 +34,7 @@ def apply(job: Job) -> bool:
     look_back = LookBack(job, changeset, event.before)
     if is_merge:
         plan = _plan_merge(job, changeset, look_back)
-        consent = _merge_consent(job, look_back)
+        consent = job.run.settings.merge_consent(look_back.reviews)
     else:
         plan = make_plan(run, changeset, fetch(run, changeset))
         consent = Consent(overwrite=run.settings.overwrite)
@@ -68,33 +68,28 @@ def _plan_merge(job: Job, changeset: Changeset, look_back: LookBack) -> LivePlan
     run = job.run
     look_back.read_push(job.event.sha)
     accounts = fetch(run, changeset)
-    plan = make_plan(run, changeset, accounts, look_back.history)
-    known = look_back.history
+    plan = make_plan(run, changeset, accounts, look_back.reviews)
+    known = look_back.reviews
     signs = (
-        look_back.suspects_more or has_loose_ends(plan.items) or _would_hold(job, plan, look_back)
+        look_back.met_unfinished_apply
+        or has_loose_ends(plan.items)
+        or _would_hold(job, plan, look_back)
     )
-    if signs or look_back.is_worth_going_on(job.tree_at(job.event.sha)):
-        look_back.read_on(every_merge=_has_pending(plan))
-    if has_missing_or_orphans(plan.items):
-        look_back.read_settled()
+    if signs or look_back.can_afford_full_walk(job.tree_at(job.event.sha)):
+        look_back.read_back_to_finished(every_merge=_has_pending(plan))
     # A review can lift a hold, and it can forbid a removal.
     removes = any(item.disposal in ("archive", "delete") and item.base for item in plan.items)
     if look_back.log.unexplained and (removes or _would_hold(job, plan, look_back)):
         look_back.ask_again(patient=True)
         accounts = fetch(run, changeset)  # that may have taken a minute
-        plan = make_plan(run, changeset, accounts, look_back.history)
-    elif look_back.history != known:
-        plan = make_plan(run, changeset, accounts, look_back.history)
+        plan = make_plan(run, changeset, accounts, look_back.reviews)
+    elif look_back.reviews != known:
+        plan = make_plan(run, changeset, accounts, look_back.reviews)
     return replace(plan, account_problems=(*plan.account_problems, *look_back.problems))
 
 
-def _merge_consent(job: Job, look_back: LookBack) -> Consent:
-    settings = job.run.settings
-    return Consent(True, settings.overwrite, settings.on_drift or None, look_back.history.reviews)
-
-
 def _would_hold(job: Job, plan: LivePlan, look_back: LookBack) -> bool:
-    consent = _merge_consent(job, look_back)
+    consent = job.run.settings.merge_consent(look_back.reviews)
     writes = (item for item in plan.items if item.writes)
     return any(gate.decide_step(item, consent).outcome is Outcome.HELD for item in writes)
 

@@ -8,10 +8,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from envbot.action.job import Job
-from envbot.core.history import History
-from envbot.core.model import Entry
 from envbot.core.problems import EnvbotError, Problem, Severity
-from envbot.declaration.load import load
+from envbot.core.reviews import Review
 from envbot.github.history import MOST_LOOK_UPS, Merge, MergeLog
 from envbot.pipeline.load import Changeset
 from envbot.source.paths import folders
@@ -28,27 +26,25 @@ class LookBack:
         self.log = MergeLog(job.api, job.branch, job.key, folders(job.paths))
         self.problems: list[Problem] = []
         self.failed = False
-        self._settled: tuple[Entry, ...] | None = None
 
     @property
     def unsettled(self) -> list[Merge]:
         return [merge for merge in self.log.merges if not merge.applied]
 
     @property
-    def history(self) -> History:
-        pushed = [merge for merge in self.log.merges if not merge.review.earlier]
-        repeats = bool(pushed) and all(merge.applied for merge in pushed)
-        return History([merge.review for merge in self.unsettled], self._settled, repeats)
+    def reviews(self) -> list[Review]:
+        """Return the reviews that count: those of this push, and the earlier unsettled ones.
+
+        This push's count even if a comment says "applied", since that may be another job's word.
+        """
+        return [m.review for m in self.log.merges if not (m.applied and m.review.earlier)]
 
     @property
-    def suspects_more(self) -> bool:
+    def met_unfinished_apply(self) -> bool:
         """Say whether an earlier comment shows that its apply did not finish."""
-        for merge in self.log.merges:
-            if merge.review.earlier and merge.comment and merge.comment.state.finished is None:
-                return True
-        return False
+        return any(m.review.earlier and m.comment and not m.finished for m in self.log.merges)
 
-    def is_worth_going_on(self, tree: Tree) -> bool:
+    def can_afford_full_walk(self, tree: Tree) -> bool:
         """Say whether to go back to the last finished apply although nothing looks unsettled.
 
         That is done once, by a run that can then record in a comment that it finished. Where the
@@ -73,27 +69,16 @@ class LookBack:
         with self._reporting("error" if patient else "warning"):
             self.log.ask_again(patient)
 
-    def read_on(self, every_merge: bool) -> None:
+    def read_back_to_finished(self, every_merge: bool) -> None:
         """Go back to the last finished apply. `every_merge` adds those that changed no file."""
         if not self._base:
             return
         with self._reporting("warning"):
             self.log.read_earlier(self._base, MOST_LOOK_UPS)
-            if every_merge or self.suspects_more:
+            if every_merge or self.met_unfinished_apply:
                 self.log.read_between()
             if not self.log.ended:
                 self._note_limit()
-
-    def read_settled(self) -> None:
-        """Load the declarations as they were at the last finished apply."""
-        changeset, finished = self._changeset, self.log.finished
-        if finished == self._base and changeset.base:
-            self._settled = changeset.base.entries
-            return
-        with self._reporting("warning"):
-            if tree := self._job.base_at(finished):
-                options = self._job.run.load_options
-                self._settled = load(tree, self._job.paths, options, reuse=changeset.head).entries
 
     @contextmanager
     def _reporting(self, severity: Severity) -> Iterator[None]:

@@ -33,12 +33,14 @@ def post_outcomes(job: Job, changeset: Changeset, look_back: LookBack, report: R
         own = report
         if len(concerned) > 1 or merge.review.earlier:
             own = replace(report, items=tuple(items_shown_by(subject, report.items)), risks=())
+        if settled and merge.review.earlier and not own.has_news:
+            own = replace(own, notice="settled; nothing of this is left to apply")
         state = comments.CommentState(
             job.key,
             "applied" if settled and not own.failed else "incomplete",
             job.event.run_url,
             merge.review.shown,
-            job.event.sha if finished else None,
+            finished,
         )
         text = post_text(job.run, own, comments.header(state)).text
         comments.put_comment(job.api, merge.number, merge.comment, state, text)

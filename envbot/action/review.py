@@ -102,13 +102,14 @@ def _offline(job: Job, changeset: Changeset, reason: str) -> Report:
 
 
 def _against_live(job: Job, pull: PullEvent, changeset: Changeset, base: str) -> Report:
-    plan = plan_unmerged(job, changeset, base)
+    plan, earlier = plan_unmerged(job, changeset, base)
     excuses = [problem for problem in plan.account_problems if problem.code in EXCUSED]
     reason = " ".join(excuse.text for excuse in excuses)
     if excuses and excuses == list(plan.account_problems) and not plan.accounts:
         return _offline(job, changeset, reason)
     on_drift: OnDrift = "keep" if _keeps_drift(job, pull) else "revert"
-    plan = decide(job.run, plan, Consent(merge=True, on_drift=on_drift, assumed=True))
+    consent = Consent(merge=True, on_drift=on_drift, reviews=earlier, assumed=True)
+    plan = decide(job.run, plan, consent)
     if pull.by_bot:
         plan = plan.with_items(map(_with_bot_warning, plan.items))
     problems = []
@@ -127,7 +128,8 @@ def _keeps_drift(job: Job, pull: PullEvent) -> bool:
 
 def _with_bot_warning(item: EnvironmentPlan) -> EnvironmentPlan:
     only_reverts = item.entry and all(c.origin is not Origin.CONFLICT for c in item.changes)
-    if item.permit is not Permit.SEEN or only_reverts:
+    undoes_archive = item.replaces and item.edited_outside and not item.outcome
+    if (item.permit is not Permit.SEEN or only_reverts) and not undoes_archive:
         return item
     return replace(item, notes=(*item.notes, Note("needs-person")))
 

@@ -10,6 +10,7 @@ from envbot.core.history import has_missing_or_orphans
 from envbot.core.pairing import offline_plan
 from envbot.core.plan import CHANGING, Note, Step
 from envbot.core.problems import EnvbotError, Problem
+from envbot.core.reviews import Review
 from envbot.pipeline.fetch import Fetched, fetch, resolve_account
 from envbot.pipeline.load import Changeset
 from envbot.pipeline.plan import LivePlan, make_plan
@@ -19,8 +20,11 @@ from envbot.providers.account import Account, review_may_use
 EXCUSED = ("missing-credential", "untrusted-address")  # no fault of the declaration
 
 
-def plan_unmerged(job: Job, changeset: Changeset, base: str) -> LivePlan:
-    """Plan it as its merge would be. An account without its credential gets the base's diff."""
+def plan_unmerged(job: Job, changeset: Changeset, base: str) -> tuple[LivePlan, list[Review]]:
+    """Plan it as its merge would be, and return the earlier reviews that had a part in that.
+
+    An account without its credential gets the base's diff.
+    """
     run = job.run
     accounts: list[Fetched] = []
     excused: list[Fetched] = []
@@ -28,11 +32,10 @@ def plan_unmerged(job: Job, changeset: Changeset, base: str) -> LivePlan:
         is_excused = account.problem is not None and account.problem.code in EXCUSED
         (excused if is_excused else accounts).append(account)
     plan = make_plan(run, changeset, accounts)
+    look_back = LookBack(job, changeset, base)
     if has_missing_or_orphans(plan.items):
-        look_back = LookBack(job, changeset, base)
-        look_back.read_on(every_merge=False)
-        look_back.read_settled()
-        plan = make_plan(run, changeset, accounts, look_back.history)
+        look_back.read_back_to_finished(every_merge=False)
+        plan = make_plan(run, changeset, accounts, look_back.reviews)
         plan = replace(plan, problems=(*plan.problems, *look_back.problems))
 
     steps, problems = list(plan.steps), dict.fromkeys(plan.account_problems)
@@ -42,7 +45,7 @@ def plan_unmerged(job: Job, changeset: Changeset, base: str) -> LivePlan:
         for item in offline_plan(account.pairing, run.settings.on_remove):
             notes = (Note("not-read"),) if item.action in CHANGING else ()
             steps.append(Step(replace(item, notes=notes)))
-    return replace(plan, steps=tuple(steps), account_problems=tuple(problems))
+    return replace(plan, steps=tuple(steps), account_problems=tuple(problems)), look_back.reviews
 
 
 def _connect_warily(

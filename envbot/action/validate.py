@@ -6,7 +6,6 @@ from dataclasses import replace
 from envbot.action.job import Job
 from envbot.action.publish import publish
 from envbot.action.unmerged import EXCUSED, plan_unmerged
-from envbot.core.consent import Consent
 from envbot.core.plan import EnvironmentPlan, Outcome
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.reviews import Review, Shown
@@ -37,14 +36,14 @@ def validate(job: Job) -> bool:
 def _holds(job: Job, queue: QueueEvent, changeset: Changeset) -> list[Problem]:
     """Warn of each hold that the merge would meet. Nothing here ejects it from the queue."""
     try:
-        plan = plan_unmerged(job, changeset, queue.base_sha)
+        plan, _ = plan_unmerged(job, changeset, queue.base_sha)
         if not plan.accounts:
             return _not_compared(plan.account_problems)
         comment = queue.number and comments.find_comment(job.api, queue.number, job.key)
     except EnvbotError as error:
         return _not_compared([error.problem])
-    settings, review = job.run.settings, Review(comment.state.shown if comment else Shown())
-    consent = Consent(True, settings.overwrite, settings.on_drift or None, [review])
+    review = Review(comment.state.shown if comment else Shown())
+    consent = job.run.settings.merge_consent([review])
     problems = _not_compared(plan.account_problems)
     for item in decide(job.run, plan, consent).items:
         if item.outcome is Outcome.HELD and _is_changed(item):

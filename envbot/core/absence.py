@@ -1,69 +1,44 @@
 """This module works out why a declared environment is not live, and plans its creation."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from dataclasses import replace
 
 from envbot.core.diff import creation_changes
-from envbot.core.history import History
 from envbot.core.matching import Inventory
-from envbot.core.model import PROJECT_TAG, Entry, Live
-from envbot.core.ownership import Repository
-from envbot.core.plan import Action, EnvironmentPlan, Origin
-from envbot.core.reviews import environment_id, promised
+from envbot.core.model import NAME, Entry, Live
+from envbot.core.plan import Action, Change, EnvironmentPlan, Origin
+from envbot.core.reviews import Review, environment_id, promised
 from envbot.core.stamp import read_stamp
 
 
-class Absences:
-    """This class explains the missing environments of one account."""
-
-    def __init__(
-        self,
-        lives: Sequence[Live],
-        archived: Sequence[Live],
-        repository: Repository,
-        history: History,
-    ) -> None:
-        self._everything = [*lives, *archived]
-        self._archived = Inventory(archived, repository)
-        self._history = history
-
-    def creation(self, entry: Entry, base: Entry | None, settled: Entry | None) -> EnvironmentPlan:
-        """Plan an entry that nothing live matches. `settled` is its last finished version."""
-        predecessors = self._archived.recorded_for(entry, base, settled)
-        archived = max(predecessors, key=lambda live: (live.created_at, live.id), default=None)
-        lost_id = archived.id if archived else None
-        # In an account without a trace of the project, the credential has moved to a new one.
-        if not archived and settled and settled.managed and entry.project in self._projects:
-            lost_id = ""
-
-        reviewed_as = environment_id(entry.provider, entry.name, lost_id)
-        if promised(self._history.reviews, reviewed_as) == "create":
-            absence = Origin.PENDING
-        elif lost_id is None:
-            absence = Origin.MISSING
-        else:
-            absence = Origin.DRIFT
-        known = base.spec if base else None
-        repeats = self._history.repeats or _was_applied(entry, base, settled, archived)
-        if absence is Origin.DRIFT and repeats:
-            known = entry.spec  # whatever this change does to the entry has been applied before
-        changes = creation_changes(entry.spec, known, absence)
-        if known and known != entry.spec and all(c.origin is Origin.DRIFT for c in changes):
-            changes = creation_changes(entry.spec, None, absence)  # the change only clears fields
-        return EnvironmentPlan(
-            Action.CREATE, entry.provider, entry.name, entry, base, None, changes, lost_id=lost_id
-        )
-
-    @cached_property
-    def _projects(self) -> set[str | None]:
-        return {live.tags.get(PROJECT_TAG) for live in self._everything}
+def plan_creation(
+    entry: Entry, base: Entry | None, archived: Inventory, reviews: Sequence[Review]
+) -> EnvironmentPlan:
+    """Plan an entry that nothing live matches."""
+    predecessors = archived.recorded_for(entry, base)
+    latest = max(predecessors, key=lambda live: (live.created_at, live.id), default=None)
+    replaces = latest.id if latest else None
+    # Undoing an archive takes a person's consent. A first create takes none.
+    reviews = [review for review in reviews if review.attended or not latest]
+    reviewed = promised(reviews, environment_id(entry.provider, entry.name, replaces)) == "create"
+    if latest and base and not reviewed:
+        changes = _after_archiving(entry, base, latest)
+    else:
+        absence = Origin.PENDING if reviewed else Origin.MISSING
+        changes = creation_changes(entry.spec, base.spec if base else None, absence)
+    item = EnvironmentPlan(Action.CREATE, entry.provider, entry.name, entry, base)
+    return replace(item, changes=changes, replaces=replaces)
 
 
-def _was_applied(
-    entry: Entry, base: Entry | None, settled: Entry | None, archived: Live | None
-) -> bool:
-    """Say whether the entry was live as it is now declared, before someone removed that."""
-    stamp = archived and read_stamp(archived)
-    if stamp and base:
-        return stamp.records(entry.spec)
-    return settled is not None and settled.spec == entry.spec and base is not None
+def _after_archiving(entry: Entry, base: Entry, archived: Live) -> tuple[Change, ...]:
+    """List the fields of an entry whose environment was archived, which is a live edit."""
+    stamp = read_stamp(archived)
+    if base.spec == entry.spec or (stamp and stamp.records(entry.spec)):
+        return creation_changes(entry.spec, entry.spec, Origin.DRIFT)
+    changes = []
+    for change in creation_changes(entry.spec, base.spec, Origin.DRIFT):
+        # The name stands for a change that only clears fields.
+        if change.origin is Origin.CHANGE or change.path == NAME:
+            change = replace(change, origin=Origin.CONFLICT)
+        changes.append(change)
+    return tuple(changes)

@@ -13,14 +13,17 @@ from envbot.core.reviews import (
     fingerprint,
     ids_of,
     promised,
+    value_id,
 )
 from envbot.core.stamp import read_stamp
 
 OnDrift = Literal["revert", "keep"]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Consent:
+    """This is all that the gate knows of what people have agreed to."""
+
     merge: bool = False  # a merge leaves pure drift alone; a manual apply reverts it
     overwrite: bool = False
     on_drift: OnDrift | None = None  # None: as the pull requests' authors and reviews suggest
@@ -39,7 +42,7 @@ def needs_review(item: EnvironmentPlan) -> bool:
 
 def agrees_to(consent: Consent, item: EnvironmentPlan) -> bool:
     """Say whether a person was shown everything that writing the item loses."""
-    if consent.assumed or agrees_to_whole(consent, item):
+    if (consent.assumed and not item.overdue) or agrees_to_whole(consent, item):
         return True
     edits = [change for change in item.written if change.edited_outside]
     fields = [] if item.action is Action.REMOVE else edits or item.written
@@ -64,6 +67,17 @@ def agrees_to_field(consent: Consent, item: EnvironmentPlan, change: Change) -> 
     assert item.live
     field = field_fingerprint(fingerprint(item.provider, item.live), change.path)
     return any(r.attended and field in r.shown.seen for r in _unspent(consent, item))
+
+
+def was_the_branchs(consent: Consent, item: EnvironmentPlan, change: Change) -> bool:
+    """Say whether a review showed this live value being replaced as the branch's own."""
+    assert item.live
+    return promised(consent.reviews, value_id(item.live, change)) is not None
+
+
+def shown_only_to_a_bot(consent: Consent, item: EnvironmentPlan) -> bool:
+    unattended = [review for review in consent.reviews if not review.attended]
+    return promised(unattended, *ids_of(item)) is not None
 
 
 def keeps_drift(consent: Consent, item: EnvironmentPlan) -> bool:

@@ -40,13 +40,15 @@ def _copies_in(family: Sequence[Live]) -> Iterator[tuple[str, str]]:
 
 
 def _was_replaced_by(older: Live, younger: Live) -> bool:
-    """Say whether `younger` may be the same entry, created again after `older` was archived.
-
-    Their lineage is then the same only if neither stamp names one.
-    """
-    stamp = read_stamp(younger)
-    if not older.archived or (stamp and stamp.lineage):
+    """Say whether `younger` has taken the place of an `older` one that is archived."""
+    if not older.archived:
         return False
+    if younger.spec.name == younger.tags.get(RESOURCE_TAG):
+        return True
+    stamp = read_stamp(younger)
+    if stamp and stamp.lineage:
+        return False
+    # Without a lineage of its own it may have been created again, and renamed since.
     return not _time(younger.created_at) < _time(older.archived_at) < math.inf
 
 

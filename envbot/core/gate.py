@@ -15,9 +15,21 @@ from envbot.core.consent import (
     keeps_drift,
     milder_removal_shown,
     needs_review,
+    shown_only_to_a_bot,
+    was_the_branchs,
 )
-from envbot.core.model import NETWORKING, OWN_TAGS, TYPE, Live
-from envbot.core.plan import Account, Action, EnvironmentPlan, Note, Origin, Outcome, Permit, Plan
+from envbot.core.model import NETWORKING, OWN_TAGS, PACKAGES, TYPE, Live, Spec
+from envbot.core.plan import (
+    CHANGING,
+    Account,
+    Action,
+    EnvironmentPlan,
+    Note,
+    Origin,
+    Outcome,
+    Permit,
+    Plan,
+)
 from envbot.core.problems import Problem, has_errors
 
 
@@ -70,6 +82,8 @@ def decide_step(item: EnvironmentPlan, consent: Consent) -> EnvironmentPlan:
         item = _with_agreed_fields(item, consent)
         if all(change.origin is Origin.DRIFT for change in item.changes):
             return _stamp_only(replace(item, outcome=Outcome.LEFT_ALONE))
+        if item.live is None and not consent.assumed:
+            return _held(item, "unseen-archive")
         if item.live and keeps_drift(consent, item):
             item = _keeping_drift(item)
     if not needs_review(item):
@@ -80,7 +94,7 @@ def decide_step(item: EnvironmentPlan, consent: Consent) -> EnvironmentPlan:
         return _held(item, "removal-loses-edit")
     if not item.overwrites_edit:
         return _held(item, "self-hosted")
-    if not all(review.attended for review in consent.reviews):
+    if shown_only_to_a_bot(consent, item):
         return _stamp_only(_held(item, "unattended"))
     return _stamp_only(_held(item, "unseen-edit"))
 
@@ -117,18 +131,21 @@ def _stamp_only(item: EnvironmentPlan) -> EnvironmentPlan:
 
 
 def _with_agreed_fields(item: EnvironmentPlan, consent: Consent) -> EnvironmentPlan:
-    """Recognize an earlier merge's change where an apply from elsewhere has hidden it.
+    """Recognize an earlier merge's change where no stamp of ours tells that it is pending.
 
-    That apply replaced the stamp, which would have told that the merge is still to be written. The
-    merge's review tells instead: it showed these very values being overwritten.
+    That merge's review tells instead: it showed these very values being overwritten.
     """
-    if item.live is None or not item.applied_elsewhere:
+    if item.live is None or not (item.applied_elsewhere or item.action is Action.ADOPT):
         return item
     only_drift = all(change.origin is Origin.DRIFT for change in item.changes)
     whole = only_drift and agrees_to_whole(consent, item)
     changes = []
     for change in item.changes:
-        if change.origin is Origin.DRIFT and (whole or agrees_to_field(consent, item, change)):
+        if change.origin is not Origin.DRIFT:
+            pass
+        elif was_the_branchs(consent, item, change):
+            change = replace(change, origin=Origin.PENDING)
+        elif whole or agrees_to_field(consent, item, change):
             change = replace(change, origin=Origin.CONFLICT)
         changes.append(change)
     return replace(item, changes=tuple(changes))
@@ -136,16 +153,28 @@ def _with_agreed_fields(item: EnvironmentPlan, consent: Consent) -> EnvironmentP
 
 def _keeping_drift(item: EnvironmentPlan) -> EnvironmentPlan:
     """Leave the drifted fields alone. One that goes together with a written field conflicts."""
+    item = replace(item, keeps_drift=True)
+    assert item.live
     retyped = any(change.path == TYPE for change in item.changes)
-    group = "config." if retyped else NETWORKING
-    set_by_merge = [change.path for change in item.changes if change.origin is not Origin.DRIFT]
-    group_is_written = any(path.startswith(group) for path in set_by_merge)
+    mismatched = _cuts_off_packages(item.target) and not _cuts_off_packages(item.live.spec)
+    together: tuple[str, ...] = (NETWORKING,)
+    if retyped:
+        together = ("config.",)
+    elif mismatched:
+        together = (NETWORKING, PACKAGES)
+    if not any(change.path.startswith(together) for change in item.written):
+        return item
     changes = []
     for change in item.changes:
-        if change.origin is Origin.DRIFT and group_is_written and change.path.startswith(group):
+        if change.origin is Origin.DRIFT and change.path.startswith(together):
             change = replace(change, origin=Origin.CONFLICT)
         changes.append(change)
-    return replace(item, changes=tuple(changes), keeps_drift=True)
+    return replace(item, changes=tuple(changes))
+
+
+def _cuts_off_packages(spec: Spec) -> bool:
+    """Say whether its network keeps its packages from being installed, which some refuse."""
+    return bool(spec.packages) and spec.network == "limited" and not spec.allow_package_managers
 
 
 def _as_prompted(item: EnvironmentPlan) -> Hashable:
@@ -171,6 +200,7 @@ def _select(plan: Plan[Account], only: Sequence[str]) -> Plan[Account]:
     selected = []
     for item in plan.items:
         skipped = EnvironmentPlan(Action.SKIPPED, item.provider, item.name, item.entry)
+        skipped = replace(skipped, deferred=item.action in CHANGING)
         selected.append(item if _names(item) & wanted else skipped)
     return plan.with_items(selected)
 

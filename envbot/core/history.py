@@ -1,21 +1,9 @@
-"""The history is what a run knows of the merges since the last finished apply."""
+"""These rules say when a run has to look back, and when a merged pull request is settled."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
-from envbot.core.model import Entry
 from envbot.core.plan import Action, EnvironmentPlan, Origin
-from envbot.core.reviews import MOST_DEEDS, Review, Shown, ids_of
-
-
-@dataclass(frozen=True)
-class History:
-    reviews: Sequence[Review] = ()  # of the merges that are not settled, the oldest first
-    settled: Sequence[Entry] | None = None  # as declared at the last finished apply, if known
-    repeats: bool = False  # this run's own push has been applied before
-
-
-NO_HISTORY = History()
+from envbot.core.reviews import MOST_DEEDS, Shown, ids_of
 
 
 def has_missing_or_orphans(items: Iterable[EnvironmentPlan]) -> bool:
@@ -23,7 +11,7 @@ def has_missing_or_orphans(items: Iterable[EnvironmentPlan]) -> bool:
     for item in items:
         if item.action is Action.ORPHAN or item.overdue:
             return True
-        if item.action is Action.CREATE and (item.base or item.lost_id):
+        if item.action is Action.CREATE and item.base:
             return True
     return False
 
@@ -31,7 +19,7 @@ def has_missing_or_orphans(items: Iterable[EnvironmentPlan]) -> bool:
 def has_loose_ends(items: Sequence[EnvironmentPlan]) -> bool:
     """Say whether live state shows something that an earlier merge may explain or allow."""
     for item in items:
-        if item.applied_elsewhere and item.changes:
+        if item.changes and (item.applied_elsewhere or item.action is Action.ADOPT):
             return True
         if any(change.origin is Origin.PENDING for change in item.changes):
             return True
@@ -51,6 +39,8 @@ def is_settled(shown: Shown, items: Sequence[EnvironmentPlan]) -> bool:
         # A review that does not tell what it showed has promised no removal.
         still_to_remove = item.action is Action.ORPHAN and shown.deeds is not None
         unread = item.action is Action.SKIPPED and any(n.code == "not-read" for n in item.notes)
-        if item.unfinished or item.action is Action.BLOCKED or still_to_remove or unread:
+        if item.unfinished or item.deferred or item.action is Action.BLOCKED:
+            return False
+        if still_to_remove or unread:
             return False
     return True

@@ -51,16 +51,13 @@ class Inventory:
                     crossed |= {stamped, own}
         return crossed
 
-    def recorded_for(self, entry: Entry, *earlier: Entry | None) -> list[Live]:
-        """Return the free environments of ours that were applied for this entry under any name.
-
-        `earlier` is what the entry was before, the latest first.
-        """
-        versions = [version for version in (entry, *earlier) if version]
+    def recorded_for(self, entry: Entry, base: Entry | None = None) -> list[Live]:
+        """Return the free environments of ours that were applied for this entry under any name."""
+        versions = [entry, base] if base else [entry]
         for candidates in self._candidates(versions):
             ours = []
             for live in candidates:
-                if live.id in self._unclaimed and any(self.owns(live, entry, v) for v in versions):
+                if live.id in self._unclaimed and self.owns(live, entry, base):
                     ours.append(live)
             if ours:
                 return ours
@@ -77,4 +74,4 @@ class Inventory:
             # File and key alone would also match what another deploy branch declares there.
             located = self._by_location.get(stamped_location(version), [])
             yield [live for live in located if live.tags.get(PROJECT_TAG) in projects]
-            yield [live for live in self.named(version.name) if not read_stamp(live)]
+            yield self.named(version.name)

@@ -19,6 +19,8 @@ class Repository:
     # The next two read the whole repository, so they are asked only about a removal or a takeover.
     referrer: Callable[[str, Live], str | None]  # a file that refers to a provider's environment
     unread: Callable[[], str | None]  # names a part that could not be read, if there is one
+    # The project of a deleted file, unless the file named one; None where that cannot be told.
+    default_project: Callable[[str], str | None] = lambda file: None
 
 
 def is_untagged(live: Live) -> bool:
@@ -58,15 +60,17 @@ def unread_before_takeover(live: Live, entry: Entry, repository: Repository) -> 
 
 def is_orphan(live: Live, repository: Repository, projects: Collection[str]) -> bool:
     """Say whether an environment that no entry matches was applied by runs like this one."""
-    stamp, author = read_stamp(live), repository.author
+    stamp = read_stamp(live)
     if not stamp or not may_be_orphan(live, repository):
         return False
     if live.tags.get(PROJECT_TAG) in projects:
         return True
-    # A deleted file took its project's name with it. Only this branch's own stamp can say that
-    # the project was ours, and not another deploy branch's.
-    our_branch = stamp.source == author.source != COMMAND_LINE
-    return our_branch and not repository.entries_in(stamp.file)
+    # A deleted file took its project's name with it. That was its folder's, or this branch's own
+    # stamp says that it was ours and not another deploy branch's.
+    by_default = repository.default_project(stamp.file) == live.tags.get(PROJECT_TAG, "")
+    our_branch = stamp.source == repository.author.source != COMMAND_LINE
+    ours = our_branch or (by_default and _same_repository(stamp, repository.author))
+    return bool(ours) and not repository.entries_in(stamp.file)
 
 
 def may_be_orphan(live: Live, repository: Repository) -> bool:

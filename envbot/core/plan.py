@@ -98,7 +98,8 @@ class EnvironmentPlan:
     restamp: bool = False  # the tags need a write, even if no field does
     disposal: Disposal | None = None  # for a removal
     overdue: bool = False  # a removal that an earlier merge should have carried out
-    lost_id: str | None = None  # a create replaces this archived one; "" for a deleted one
+    replaces: str | None = None  # the id of the archived environment that a create replaces
+    deferred: bool = False  # `only` skips it, although it has something to write
     unread: str | None = None  # a part of the repository that could not be read, and may need it
     applied_elsewhere: bool = False  # its stamp is from a laptop or another deploy branch
     keeps_drift: bool = False  # the write leaves the drifted fields as they are

@@ -4,10 +4,9 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from envbot.core import diff
-from envbot.core.absence import Absences
-from envbot.core.history import NO_HISTORY, History
+from envbot.core.absence import plan_creation
 from envbot.core.matching import Inventory
-from envbot.core.model import RESOURCE_TAG, STAMP_TAG, TYPE, Entry, Live
+from envbot.core.model import STAMP_TAG, TYPE, Entry, Live
 from envbot.core.ownership import (
     Repository,
     foreign_owner,
@@ -16,9 +15,9 @@ from envbot.core.ownership import (
     may_be_orphan,
     unread_before_takeover,
 )
-from envbot.core.pairing import Pairing, pair
+from envbot.core.pairing import Pairing
 from envbot.core.plan import CHANGING, Action, Disposal, EnvironmentPlan, Note, Origin
-from envbot.core.reviews import REMOVALS, environment_id, promised
+from envbot.core.reviews import REMOVALS, Review, environment_id, promised
 from envbot.core.stamp import MAX_LENGTH, read_stamp, stamped_location
 from envbot.core.tags import tags_for_restamp
 from envbot.core.traits import Traits
@@ -33,14 +32,14 @@ class Planner:
     projects: Collection[str]  # those of this run's files
     on_remove: Disposal = "archive"
     prune: bool = False
-    history: History = NO_HISTORY
+    reviews: Sequence[Review] = ()  # of the merges that are not settled, the oldest first
 
     def plan(
         self, pairing: Pairing, lives: Sequence[Live], archived: Sequence[Live] = ()
     ) -> list[EnvironmentPlan]:
         """Plan every entry, then what goes. External ids in `pairing` must be expanded."""
         inventory = Inventory(lives, self.repository)
-        absences = Absences(lives, archived, self.repository, self.history)
+        archive = Inventory(archived, self.repository)
         entries = [entry for entry, _ in pairing.declared]
         external = {entry.external_id for entry in entries} & {live.id for live in lives}
         # Names go first, so that no rename can take the environment that another entry names.
@@ -48,23 +47,20 @@ class Planner:
         for entry in entries:
             inventory.claim(inventory.named(entry.name))
         crossed = inventory.crossed([entry for entry in entries if entry.managed])
-        since_settled = pair(entries, self.history.settled or ())
 
         taken = {live.spec.name for live in archived if self.traits.archive_keeps_name}
 
         items = []
-        for (entry, base), (_, settled) in zip(
-            pairing.declared, since_settled.declared, strict=True
-        ):
+        for entry, base in pairing.declared:
             item = EnvironmentPlan(Action.BLOCKED, entry.provider, entry.name, entry, base)
             if stamped_location(entry) in crossed:
                 item = replace(item, notes=(Note("crossed"),))
             elif not entry.managed:
                 item = self._unmanaged(item, entry, external)
-            elif found := self._matches(entry, base, settled, inventory):
+            elif found := self._matches(entry, base, inventory):
                 item = self._existing(item, found, external)
             else:
-                item = absences.creation(entry, base, settled)
+                item = plan_creation(entry, base, archive, self.reviews)
             items.append(_with_name_taken(item) if entry.name in taken else item)
 
         files_with_new = set()
@@ -131,10 +127,7 @@ class Planner:
             return replace(item, action=Action.EXTERNAL)
         return replace(item, notes=(Note("unknown-id"),))
 
-    @staticmethod
-    def _matches(
-        entry: Entry, base: Entry | None, settled: Entry | None, inventory: Inventory
-    ) -> list[Live]:
+    def _matches(self, entry: Entry, base: Entry | None, inventory: Inventory) -> list[Live]:
         """Return what has the entry's name and, unless that is ours, what it was applied to."""
         named = inventory.named(entry.name)
         ours = [live for live in named if inventory.owns(live, entry, base)]
@@ -143,7 +136,25 @@ class Planner:
             named = locked
         if ours:
             return named
-        return named + inventory.claim(inventory.recorded_for(entry, base, settled))
+        return named + inventory.claim(self._under_other_name(entry, base, inventory))
+
+    def _under_other_name(
+        self, entry: Entry, base: Entry | None, inventory: Inventory
+    ) -> list[Live]:
+        """Find what the entry was applied to. Across several merges, their reviews decide."""
+        recorded = inventory.recorded_for(entry, base)
+        if self._promised(entry.name) != "update":
+            # One merge that removes a key and another that adds it are no rename.
+            return [live for live in recorded if self._promised(live.spec.name) not in REMOVALS]
+        if recorded:
+            return recorded
+        renamed = (x for x in inventory.unclaimed if self._promised(entry.name, x.id) == "update")
+        return [live for live in renamed if inventory.owns(live, entry, base)]
+
+    def _promised(self, name: str, live_id: str | None = None) -> str | None:
+        if not self.reviews:
+            return None
+        return promised(self.reviews, environment_id(self.traits.name, name, live_id))
 
     def _existing(
         self, item: EnvironmentPlan, found: list[Live], external: Collection[str | None]
@@ -185,10 +196,11 @@ class Planner:
             stamp = read_stamp(live)
             if not stamp or not may_be_orphan(live, self.repository):
                 continue
-            names = live.spec.name, live.tags.get(RESOURCE_TAG, "")
-            ids = [environment_id(self.traits.name, name) for name in names]
-            overdue = promised(self.history.reviews, *ids) in REMOVALS
-            if not overdue and not is_orphan(live, self.repository, self.projects):
+            ours = is_orphan(live, self.repository, self.projects)
+            # A review without live state has only the name, which another project may have by now.
+            shown = self._promised(live.spec.name, live.id)
+            overdue = (shown or (ours and self._promised(live.spec.name))) in REMOVALS
+            if not ours and not overdue:
                 continue
             hint = _RENAME_HINT if stamp.file in files_with_new else ()
             if self.prune:
@@ -210,7 +222,7 @@ class Planner:
         return self.compare(replace(item, disposal=disposal, notes=notes), live)
 
     def _reviewed_without_deeds(self) -> bool:
-        return any(review.lacks_deeds and not review.earlier for review in self.history.reviews)
+        return any(review.lacks_deeds and not review.earlier for review in self.reviews)
 
     def _unless_referred_to(self, item: EnvironmentPlan) -> EnvironmentPlan:
         """Let it stay if any file of the repository needs it, or may need it."""
@@ -232,4 +244,4 @@ def _with_name_taken(item: EnvironmentPlan) -> EnvironmentPlan:
     item = replace(item, notes=(Note("name-archived"),))
     if all(change.origin is Origin.DRIFT for change in item.changes):
         return item
-    return replace(item, action=Action.BLOCKED, changes=(), restamp=False, lost_id=None)
+    return replace(item, action=Action.BLOCKED, changes=(), restamp=False, replaces=None)

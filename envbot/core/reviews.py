@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from envbot.core.model import Live
-from envbot.core.plan import CHANGING, Action, EnvironmentPlan, Outcome
+from envbot.core.plan import CHANGING, Action, Change, EnvironmentPlan, Outcome
 from envbot.core.stamp import digest, read_stamp
 
 # What a review can show a removal doing, from the mildest to the harshest.
@@ -26,7 +26,7 @@ class Shown:
 
 @dataclass(frozen=True)
 class Review:
-    """This is a merged pull request that no apply has settled yet."""
+    """This is a merged pull request that the run has to settle."""
 
     shown: Shown = field(default_factory=Shown)  # as far as it was written before the merge
     earlier: bool = False  # it was merged before this run's push
@@ -36,13 +36,25 @@ class Review:
 
 
 def record(items: Iterable[EnvironmentPlan], keeps_drift: bool) -> Shown:
-    """Return the record of a review that shows these items."""
-    going = [item for item in items if item.action in CHANGING and not _left_alone(item)]
+    """Return the record of a review that shows these items.
+
+    An overdue removal is not in it: that is an earlier review's promise, on that one's terms.
+    """
+    going = [item for item in items if _goes_ahead(item) and not item.overdue]
+    going.sort(key=lambda item: item.action is not Action.REMOVE)
     deeds = {}
-    for item in sorted(going, key=lambda item: item.action is not Action.REMOVE):
+    for item in going:
         deeds[environment_id(item.provider, item.name)] = deed_of(item)
-        if item.lost_id:
-            deeds[environment_id(item.provider, item.name, item.lost_id)] = "create"
+        # Where the name does not tell which live environment is meant, its id is recorded too.
+        renamed = item.live and item.live.spec.name != item.name
+        if item.live and (renamed or item.action is Action.REMOVE):
+            deeds[environment_id(item.provider, item.name, item.live.id)] = deed_of(item)
+        if item.replaces:
+            deeds[environment_id(item.provider, item.name, item.replaces)] = "create"
+    for item in going:
+        for change in item.changes:
+            if item.live and change.stamped:
+                deeds[value_id(item.live, change)] = "update"
     return Shown(fingerprints_shown(going), dict(list(deeds.items())[:MOST_DEEDS]), keeps_drift)
 
 
@@ -52,9 +64,15 @@ def deed_of(item: EnvironmentPlan) -> str:
     return item.disposal or ("create" if item.action is Action.CREATE else "update")
 
 
-def environment_id(provider: str, name: str, replaced: str | None = None) -> str:
-    """Name an environment in a record. Replacing an archived one is a deed of its own."""
-    return digest([provider, name, replaced] if replaced else [provider, name], 8)
+def environment_id(provider: str, name: str, live_id: str | None = None) -> str:
+    """Name an environment in a record: any that has this name, or just one."""
+    return digest([provider, name, live_id] if live_id else [provider, name], 8)
+
+
+def value_id(live: Live, change: Change) -> str:
+    """Name a live value that a review showed as the branch's own, until the next counted write."""
+    stamp = read_stamp(live)
+    return digest([live.id, change.path, change.before, stamp and stamp.writes], 8)
 
 
 def promised(reviews: Sequence[Review], *ids: str) -> str | None:
@@ -99,8 +117,7 @@ def fingerprints_shown(items: Iterable[EnvironmentPlan]) -> frozenset[str]:
     """
     shown = set()
     for item in items:
-        going = item.action in CHANGING and item.disposal != "keep" and not _left_alone(item)
-        if not item.live or not going:
+        if not item.live or not _goes_ahead(item) or item.disposal == "keep":
             continue
         unstamped = [change.path for change in item.written if not change.stamped]
         if item.keeps_drift:
@@ -111,5 +128,5 @@ def fingerprints_shown(items: Iterable[EnvironmentPlan]) -> frozenset[str]:
     return frozenset(shown)
 
 
-def _left_alone(item: EnvironmentPlan) -> bool:
-    return item.outcome is Outcome.LEFT_ALONE
+def _goes_ahead(item: EnvironmentPlan) -> bool:
+    return item.action in CHANGING and item.outcome is not Outcome.LEFT_ALONE

@@ -34,7 +34,7 @@ def _removal(item: EnvironmentPlan) -> Iterator[Risk]:
 
 
 def _new_id(item: EnvironmentPlan) -> Iterator[Risk]:
-    if item.lost_id is not None:
+    if item.replaces:
         yield Risk("new-id", item)
 
 

@@ -32,10 +32,16 @@ def tags_for_create(entry: Entry, author: Author, nonce: str) -> Tags:
     return _tags(entry, replace(stamp, source=author.source, writes=1, lineage=lineage_from(nonce)))
 
 
-def tags_for_update(entry: Entry, author: Author, live: Live) -> Tags:
-    """Return the tags that go with a write of the entry's fields, which uses up any consent."""
+def tags_for_update(entry: Entry, author: Author, live: Live, overwrites_edit: bool = True) -> Tags:
+    """Return the tags that go with a write of the entry's fields.
+
+    Counting the write uses up what reviews have agreed to. The command line has no part in that,
+    unless it overwrites an edit.
+    """
     stamp = _successor(entry, author, live)
-    return _tags(entry, replace(stamp, source=author.source, writes=next_count(stamp.writes)))
+    if overwrites_edit or author.source != COMMAND_LINE:
+        stamp = replace(stamp, writes=next_count(stamp.writes))
+    return _tags(entry, replace(stamp, source=author.source))
 
 
 def tags_for_restamp(entry: Entry, author: Author, live: Live) -> Tags:

@@ -18,7 +18,6 @@ Phase = Literal["review", "applied", "incomplete"]
 _KIND = "report"
 _FINGERPRINT = re.compile(r"[A-Za-z0-9_-]{16}")
 _ENVIRONMENT_ID = re.compile(r"[A-Za-z0-9_-]{8}")
-_COMMIT = re.compile(r"[0-9a-f]{40,64}")
 
 
 @dataclass(frozen=True)
@@ -29,8 +28,7 @@ class CommentState:
     phase: Phase
     run_url: str
     shown: Shown = field(default_factory=Shown)
-    # The commit at which an apply left nothing to settle: "" if it does not say, None if none did.
-    finished: str | None = None
+    finished: bool = False  # its apply left nothing to settle, of this merge or an earlier one
 
 
 @dataclass(frozen=True)
@@ -105,10 +103,8 @@ def _state(key: str, data: dict[str, Any]) -> CommentState:
         return CommentState(key, "review", "")
     fingerprints = frozenset(filter(_FINGERPRINT.fullmatch, map(str, data["seen"])))
     shown = Shown(fingerprints, _deeds(data.get("deeds")), data.get("on_drift") == "keep")
-    finished = data.get("finished", "") if phase == "applied" else None
-    if finished is not None and not _COMMIT.fullmatch(str(finished)):
-        finished = ""
-    return CommentState(key, data["phase"], data["run"], shown, finished and str(finished))
+    finished = phase == "applied" and data.get("finished", True) is True
+    return CommentState(key, data["phase"], data["run"], shown, finished)
 
 
 def _deeds(ids_by_deed: object) -> Mapping[str, str] | None:

@@ -18,7 +18,7 @@ from github.GithubObject import NotSet
 from github.NamedUser import NamedUser
 from github.PullRequest import PullRequest
 
-from envbot.core.reviews import Review
+from envbot.core.reviews import Review, Shown
 from envbot.github.api import Api, github_errors, none_on_status, poll
 from envbot.github.comments import Comment, find_comment, shown_before
 from envbot.github.pulls import read_pull
@@ -42,6 +42,10 @@ class Merge:
     def applied(self) -> bool:
         return self.comment is not None and self.comment.state.phase == "applied"
 
+    @property
+    def finished(self) -> bool:
+        return self.comment is not None and self.comment.state.finished
+
 
 class MergeLog:
     """The log grows as the run asks it to look further. It asks about no commit twice."""
@@ -56,8 +60,7 @@ class MergeLog:
         self._line: _Line | None = None
         self._changes: Iterable[Commit] | None = None
         self.unexplained: list[Commit] = []  # pushed now, and GitHub names no pull request for them
-        self.finished: str | None = None  # the commit of the last finished apply, if it is known
-        self.ended = False  # the walk has reached that apply, or the first commit
+        self.ended = False  # the walk has reached the last finished apply, or the first commit
         self.cut_short = False  # the push has more commits than were asked about
 
     @property
@@ -102,17 +105,15 @@ class MergeLog:
             for number, commit in enumerate(() if self.ended else self._changes or ()):
                 if number >= most:
                     return
-                if self._reaches_finished(self._ask_about(commit, earlier=True)):
-                    # Nothing has changed since, if this is the latest change.
-                    self.finished = start if number == 0 else self.finished
-                    return
+                if any(merge.finished for merge in self._ask_about(commit, earlier=True)):
+                    break
             self.ended = True
 
     def read_between(self) -> None:
         """Add the earlier merges that changed no declaration, whose comments may show others'."""
         with github_errors("list the commits before the push", "contents: read"):
             for commit in islice(self._line or (), MOST_LOOK_UPS):
-                if any(map(_is_finished, self._ask_about(commit, earlier=True))):
+                if any(merge.finished for merge in self._ask_about(commit, earlier=True)):
                     return
 
     def files_changed(self, number: int) -> list[str]:
@@ -130,14 +131,7 @@ class MergeLog:
         merges = self._ask_about(commit, earlier=False)
         if not merges:
             self.unexplained.append(commit)
-        self._reaches_finished(merges)
-
-    def _reaches_finished(self, merges: Sequence[Merge]) -> bool:
-        for merge in filter(_is_finished, merges):
-            assert merge.comment
-            self.finished, self.ended = merge.comment.state.finished or None, True
-            return True
-        return False
+        self.ended |= any(merge.finished for merge in merges)
 
     def _ask_about(self, commit: Commit, earlier: bool) -> list[Merge]:
         """Return the merges that brought a commit onto the branch."""
@@ -178,7 +172,7 @@ class MergeLog:
             assert pull.merged_at
             comment = find_comment(self._api, pull.number, self._key)
             shown, by_bot = shown_before(comment, pull.merged_at), _is_bot(pull.user)
-            attended = not (by_bot and shown.seen) or self._person_attended(pull.number)
+            attended = not (by_bot and _gives_consent(shown)) or self._person_attended(pull.number)
             lacks_deeds = comment is not None and comment.state.shown.deeds is None
             review = Review(shown, earlier, by_bot, attended, lacks_deeds)
             known = self._merges[pull.number] = Merge(pull.number, pull.merged_at, comment, review)
@@ -231,8 +225,9 @@ class _Changes:
         return heapq.merge(*self._lists, key=lambda each: each.commit.committer.date, reverse=True)
 
 
-def _is_finished(merge: Merge) -> bool:
-    return merge.comment is not None and merge.comment.state.finished is not None
+def _gives_consent(shown: Shown) -> bool:
+    """Say whether it matters who attended: it overwrites an edit, or may undo an archive."""
+    return bool(shown.seen) or "create" in (shown.deeds or {}).values()
 
 
 def _is_bot(user: NamedUser | None) -> bool:

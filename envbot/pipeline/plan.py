@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 from envbot.core import gate
 from envbot.core.consent import Consent
-from envbot.core.history import NO_HISTORY, History
 from envbot.core.model import Live
 from envbot.core.plan import Action, EnvironmentPlan, Note, Plan, Step
 from envbot.core.planner import Planner
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.report import Report, report_of
+from envbot.core.reviews import Review
 from envbot.core.secrets import Masker
 from envbot.pipeline.fetch import Fetched, fetch
 from envbot.pipeline.load import Changeset, load_changeset
@@ -37,7 +37,7 @@ LivePlan = Plan[LiveAccount]
 
 
 def make_plan(
-    run: Run, changeset: Changeset, accounts: Sequence[Fetched], history: History = NO_HISTORY
+    run: Run, changeset: Changeset, accounts: Sequence[Fetched], reviews: Sequence[Review] = ()
 ) -> LivePlan:
     """Plan each account. No step has a permit until `decide` gives it one."""
     steps: list[Step[LiveAccount]] = []
@@ -46,7 +46,7 @@ def make_plan(
     for fetched in accounts:
         problem = fetched.problem
         if fetched.client:
-            account = _live_account(run, changeset, fetched, fetched.client, history)
+            account = _live_account(run, changeset, fetched, fetched.client, reviews)
             try:
                 items = account.planner.plan(fetched.pairing, fetched.lives, fetched.archived)
             except EnvbotError as error:  # the planner may have to read more of the repository
@@ -99,7 +99,7 @@ def check_drift(run: Run, paths: Sequence[str], tree: Tree) -> Report:
 
 
 def _live_account(
-    run: Run, changeset: Changeset, fetched: Fetched, client: Client, history: History
+    run: Run, changeset: Changeset, fetched: Fetched, client: Client, reviews: Sequence[Review]
 ) -> LiveAccount:
     # Two credentials can open one account: what the other's files declare is no orphan here.
     others = changeset.head.documents.keys() - set(fetched.files)
@@ -108,7 +108,7 @@ def _live_account(
     projects = {changeset.document(file).project for file in fetched.files}
     settings = run.settings
     planner = Planner(
-        client.traits, repository, projects, settings.on_remove, settings.prune, history
+        client.traits, repository, projects, settings.on_remove, settings.prune, reviews
     )
     return LiveAccount(client, planner, fetched.lives, fetched.files)
 

@@ -3,6 +3,7 @@
 They are read only when it asks, which it does before a removal or a takeover.
 """
 
+import posixpath
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -37,6 +38,7 @@ def describe(run: Run, paths: Sequence[str], tree: Tree, head: Declarations) -> 
         entries_in=cache(partial(_entries_in, run, tree, head)),
         referrer=lambda provider, live: _referrer(references(), provider, live),
         unread=lambda: references().unread,
+        default_project=partial(_default_project, run, head),
     )
 
 
@@ -53,6 +55,14 @@ def _entries_in(run: Run, tree: Tree, head: Declarations, file: str) -> Sequence
         return ()
     document, _ = parse(file, raw, run.load_options)
     return document.entries if document else None
+
+
+def _default_project(run: Run, head: Declarations, file: str) -> str | None:
+    """Return the name of a deleted file's folder, unless something else names the project there."""
+    folder = posixpath.dirname(file)
+    if run.settings.project or any(posixpath.dirname(each) == folder for each in head.documents):
+        return None
+    return posixpath.basename(folder) or run.repository_name
 
 
 def _find_references(run: Run, tree: Tree, head: Declarations) -> _References:

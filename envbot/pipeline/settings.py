@@ -1,14 +1,15 @@
 """Each input is declared once, here. The flags are made from these; a test checks action.yml."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from envbot.core.consent import OnDrift
+from envbot.core.consent import Consent, OnDrift
 from envbot.core.gate import Limits
 from envbot.core.plan import Disposal
 from envbot.core.problems import EnvbotError, Problem
+from envbot.core.reviews import Review
 from envbot.providers import PROVIDERS
 
 MODES = ("auto", "review", "validate", "apply", "drift", "sync")
@@ -101,6 +102,11 @@ class Settings:
     @property
     def limits(self) -> Limits:
         return Limits(self.only, self.max_removals)
+
+    def merge_consent(self, reviews: Sequence[Review]) -> Consent:
+        """Return what a merge may overwrite, given the reviews of what it settles."""
+        on_drift = self.on_drift or None
+        return Consent(merge=True, overwrite=self.overwrite, on_drift=on_drift, reviews=reviews)
 
 
 def read_settings(given: Mapping[str, str]) -> Settings:

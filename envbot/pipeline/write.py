@@ -106,7 +106,8 @@ class Writer:
         for stage in self._client.stages(live.spec, item.target):
             # The stamp has the declared value even for a drifted field that is left alone.
             declared = entry.spec.with_fields(_differing(item.target, stage))
-            tags = tags_for_update(replace(entry, spec=declared), self._author, live)
+            staged = replace(entry, spec=declared)
+            tags = tags_for_update(staged, self._author, live, item.overwrites_edit)
             with self._sending():
                 live = self._client.update(live, stage, tags)
         return self._checked(item, entry, tags, live)

@@ -65,6 +65,10 @@ SENTENCES = {
         "It holds a live edit that nobody has seen. A bot's pull request agrees to overwrite one "
         "only if a person approves or merges it."
     ),
+    "unseen-archive": (
+        "It was archived outside the repository, and no person was shown that it would be created "
+        "again. To do that, apply by hand; else delete its entry."
+    ),
     "needs-person": "This is held unless a person approves or merges this pull request.",
     "harsher-removal": (
         "Its review showed `{shown}`, and this run has `on_remove: {now}`. Give both workflows the "

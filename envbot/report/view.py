@@ -143,7 +143,7 @@ def _cells(item: EnvironmentPlan, report: Report) -> dict[str, str]:
         topics = dict.fromkeys(topic(change.path) for change in changes)
         cells[column[origin]] = ", ".join(topics)
         if item.action is Action.CREATE:
-            cells[column[origin]] = "removed" if origin is Origin.DRIFT else "new"
+            cells[column[origin]] = "archived" if origin is Origin.DRIFT else "new"
     return cells
 
 

@@ -115,7 +115,7 @@ def heading(item: EnvironmentPlan, origin: Origin, report: Report) -> str:
     voice = VOICES[report.kind]
     if voice.only_heading:
         return voice.only_heading
-    if item.action is Action.CREATE and origin in (Origin.MISSING, Origin.DRIFT):
+    if item.action is Action.CREATE and origin not in (Origin.CHANGE, Origin.PENDING):
         return _absence(item, origin, report)
     if origin is Origin.CHANGE:
         return voice.own_change
@@ -142,10 +142,11 @@ def heading(item: EnvironmentPlan, origin: Origin, report: Report) -> str:
 def _absence(item: EnvironmentPlan, origin: Origin, report: Report) -> str:
     if origin is Origin.MISSING:
         return "Declared, but not live"
-    cause = "Declared, but archived" if item.lost_id else "Declared, but deleted"
+    if origin is Origin.CONFLICT:
+        return "Changed in the repository, and archived outside it"
     if item.outcome is Outcome.LEFT_ALONE:
-        return f"{cause}; {VOICES[report.kind].actor} does not create it again"
-    return cause
+        return f"Declared, but archived; {VOICES[report.kind].actor} does not create it again"
+    return "Declared, but archived"
 
 
 def _is_left_alone(item: EnvironmentPlan, origin: Origin) -> bool:
@@ -199,7 +200,7 @@ def next_steps(report: Report, tally: Counter[str], both_ways: bool) -> Iterator
         yield f"To discard them, {run('apply', 'overwrite')}."
     elif "update" in edited:
         yield f"To keep the live edits, {run('sync')} first."
-    left_missing = [i for i in report.items if i.lost_id is not None and not i.permit]
+    left_missing = [i for i in report.items if i.replaces and not i.permit]
     if tally["pending"] or tally["missing"] or (left_missing and tally["left alone"]):
         yield f"To apply what is pending or missing, {run('apply')}."
     if tally["orphaned"]:

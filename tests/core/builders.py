@@ -58,6 +58,7 @@ def planner(entries, *, repository="1", elsewhere=(), provider="qoder", **option
             None,
         ),
         unread=lambda: unread,
+        default_project=options.pop("folders", {}).get,
     )
     return Planner(TRAITS[provider], known, {"shop"}, **options)
 

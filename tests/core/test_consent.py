@@ -17,6 +17,7 @@ from envbot.core.reviews import (
     fingerprint,
     promised,
     record,
+    value_id,
 )
 from envbot.core.stamp import COMMAND_LINE
 from envbot.core.tags import Author, tags_for_update
@@ -231,6 +232,8 @@ def test_a_record_names_each_deed_and_nothing_that_stays():
         {
             environment_id("qoder", "updated"): "update",
             environment_id("qoder", "gone"): "archive",
+            environment_id("qoder", "gone", lives[2].id): "archive",
+            value_id(lives[0], items[0].changes[0]): "update",
             environment_id("qoder", "back"): "create",
             environment_id("qoder", "back", archived[0].id): "create",
         },
@@ -260,6 +263,67 @@ def test_under_keep_each_environments_conflict_is_recorded_and_only_that_needs_c
     base = [entry(name, description="old") for name in "ab"]
     declared = [entry(name, description="new", metadata={"team": "x"}) for name in "ab"]
     items = plan(declared, [applied(each, **CONFLICT) for each in base], base)
-    foretold = [decide_step(item, Consent(True, on_drift="keep", assumed=True)) for item in items]
+    foretold = [
+        decide_step(item, Consent(merge=True, on_drift="keep", assumed=True)) for item in items
+    ]
     review = Review(record(foretold, True))
     assert [merged(item, review).permit for item in items] == [Permit.SEEN] * 2
+
+
+@pytest.mark.parametrize("overwrites_edit", [False, True])
+def test_a_laptops_later_apply_does_not_hide_a_change_unless_it_was_counted(overwrites_edit):
+    live = applied(OLD)
+    review = review_of(planned(live), earlier=True)
+    theirs = entry(description="old", **DRIFT)
+    tags = tags_for_update(theirs, Author(None), live, overwrites_edit)
+    later = planned(replace(live, spec=theirs.spec, tags=tags), NEW, NEW)
+    assert verdict(merged(later, review, on_drift="keep")) == (
+        "left_alone" if overwrites_edit else OWN
+    )
+
+
+def test_a_reviewed_adoption_is_carried_out_by_a_later_run():
+    live = by_hand(description="theirs")
+    review = review_of(planned(live, NEW, None), earlier=True)
+    assert verdict(merged(planned(live, NEW, NEW), review)) == OWN
+
+
+@pytest.mark.parametrize(
+    ("base", "edit", "conflicts"),
+    [
+        ({}, {"network": "limited"}, True),
+        ({}, {"network": "limited", "allow_package_managers": True}, False),
+        ({"packages": {"apt": ("jq",)}}, {"network": "limited"}, False),  # it was so before
+    ],
+)
+def test_a_package_conflicts_with_a_network_that_would_cut_it_off(base, edit, conflicts):
+    declared = entry(packages=base.get("packages", {}) | {"pip": ("ruff",)})
+    item = planned(applied(entry(**base), **edit), declared, entry(**base))
+    assert (merged(item, on_drift="keep").outcome == "held") == conflicts
+
+
+def test_an_overdue_removal_is_foretold_on_its_own_reviews_terms_and_not_promised_again():
+    live = applied(OLD)
+    review = review_of(planned(live, None), earlier=True)
+    foretelling = Consent(merge=True, reviews=[review], assumed=True)
+    plain = decide_step(planned(live, None, None, reviews=[review]), foretelling)
+    edited = planned(replace(live, spec=NEW.spec), None, None, reviews=[review])
+    assert (plain.overdue, record([plain], False).deeds) == (True, {})
+    assert decide_step(edited, foretelling).action == "orphan"
+
+
+def test_a_bot_is_blamed_only_for_what_its_own_review_showed():
+    item = planned(applied(OLD, **CONFLICT))
+    assert verdict(merged(item, Review(Shown(deeds={}), **BOT))) == "unseen-edit"
+
+
+@pytest.mark.parametrize(("facts", "expected"), [({}, None), (BOT, "held"), (None, "held")])
+@pytest.mark.parametrize("declared", [NEW, entry()])
+def test_undoing_an_archive_needs_a_person_who_was_shown_it(declared, facts, expected):
+    archived = [applied(OLD)]
+    (shown,) = plan([declared], [], [OLD], archived)
+    reviews = [] if facts is None else [review_of(shown, **facts)]
+    (item,) = plan([declared], [], [OLD], archived, reviews=reviews)
+    item = merged(item, *reviews)
+    assert (item.outcome, item.notes) == (expected, (Note("unseen-archive"),) if expected else ())
+    assert decide_step(shown, Consent(merge=True, assumed=True)).permit

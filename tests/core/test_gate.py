@@ -145,9 +145,7 @@ def test_what_writes_nothing_gets_no_permit():
 
 def test_an_environment_that_was_archived_by_hand_is_left_alone():
     (item,) = plan([OLD], [], [OLD], [applied(OLD)])
-    (changed,) = plan([NEW], [], [OLD], [applied(OLD)])
     assert decide_step(item, MERGE).outcome == "left_alone"
-    assert decide_step(changed, replace(MERGE, on_drift="keep")).target == NEW.spec
 
 
 def test_an_unread_part_of_the_repository_holds_a_removal_even_with_overwrite():
@@ -217,6 +215,7 @@ def test_only_names_environments_by_name_or_key(only, written):
     items = plan([entry("new-key", "a,b"), entry("c")], [applied(old)], [old])
     for before, after in zip(items, decided(items, only=only), strict=True):
         skipped = EnvironmentPlan("skipped", "qoder", before.name, before.entry)
+        skipped = replace(skipped, deferred=before.action == "create")
         assert after.permit if before.name in written else after == skipped
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 import pytest
 
 from envbot.core.diff import declared_changes
-from envbot.core.history import History
 from envbot.core.normalize import to_live, to_raw, to_spec
 from envbot.core.plan import Origin
 from envbot.core.reviews import Review, deed_of, fingerprint
@@ -161,6 +160,6 @@ def test_an_archived_name_stays_taken_on_ark(provider, declared, base, live, act
     ],
 )
 def test_what_the_release_reviewed_as_kept_is_kept(provider, review, on_remove, disposal):
-    options = {"provider": provider, "on_remove": on_remove, "history": History([review])}
+    options = {"provider": provider, "on_remove": on_remove, "reviews": [review]}
     (item,) = plan([], [applied(entry())], [entry()], **options)
     assert item.disposal == disposal

@@ -92,6 +92,9 @@ def test_a_takeover_waits_only_for_the_file_that_applied_it(live, unreadable, un
         (tagged(), {}, False),
         (applied(THEIRS), {}, True),  # this branch applied it, from a file that is gone
         (released(THEIRS), {}, False),
+        (released(THEIRS), {"folders": {"agents.yaml": "theirs"}}, True),
+        (released(THEIRS), {"folders": {"agents.yaml": "theirs"}, "repository": None}, False),
+        (without(PROJECT_TAG, released(THEIRS)), {}, False),
         (applied(THEIRS, source=COMMAND_LINE), {}, False),
         (applied(THEIRS, source=COMMAND_LINE), {"repository": None}, False),
     ],

@@ -148,7 +148,7 @@ def test_a_forks_run_cannot_comment(hub, api_for):
 
 
 @pytest.mark.parametrize(
-    ("phase", "finished"), [("review", None), ("applied", None), ("applied", "a" * 40)]
+    ("phase", "finished"), [("review", False), ("applied", False), ("applied", True)]
 )
 def test_what_a_review_showed_and_how_its_apply_ended_is_read_back(
     api, number, post, phase, finished

@@ -9,7 +9,7 @@ from itertools import count
 from envbot.core import gate
 from envbot.core.consent import Consent
 from envbot.core.copies import mark_copies
-from envbot.core.history import History, is_settled
+from envbot.core.history import is_settled
 from envbot.core.model import PROJECT_TAG, STAMP_TAG, Entry, Live, Spec
 from envbot.core.ownership import Repository
 from envbot.core.pairing import pair
@@ -47,7 +47,7 @@ class PullRequest:
     shown: Shown | None = None  # None without a comment
     items: tuple = ()
     phase: str = "review"
-    finished: dict | None = None  # the declarations, where its apply left nothing to settle
+    finished: bool = False
     merged: bool = False
 
 
@@ -169,7 +169,7 @@ class MemoryWorld:
 
     def sync(self, inputs, files):
         changes = {}
-        for item in self.plan(files, files, "main", {}, History()):
+        for item in self.plan(files, files, "main", {}, ()):
             edits = [c for c in item.changes if c.origin is Origin.DRIFT and c.path != "name"]
             if item.action is Action.UPDATE and edits:
                 values = {FIELD_AT[c.path]: "".join(c.before or "") for c in edits}
@@ -197,47 +197,52 @@ class MemoryWorld:
             case "review", number:
                 return self.review(self.pulls[number], inputs)
             case ("manual",):
-                items = self.plan(main.files, main.files, "main", inputs, History())
+                items = self.plan(main.files, main.files, "main", inputs, ())
                 consent = Consent(overwrite=inputs.get("overwrite", False))
                 done = self.apply(items, consent, "main", inputs, weather)
                 return not Report("apply", items=done).failed
         return self.deploy(*job[1:], inputs, weather)
 
     def laptop(self, files):
-        self.apply(self.plan(files, {}, None, {}, History()), Consent(), None, {}, "calm")
+        self.apply(self.plan(files, {}, None, {}, ()), Consent(), None, {}, "calm")
 
     def look_back(self, branch, push):
-        """Return the history, and the pull requests that it comes from."""
-        pulls, reviews, settled = [], [], None
+        """Return the reviews that count, and the pull requests that are not settled."""
+        pulls, reviews = [], []
         for merge in reversed(branch.merges):
-            pull = self.pulls.get(merge.number)
-            if pull and merge.push <= push and pull.finished is not None:
-                settled = entries_of(pull.finished)
-                break
-            if pull and merge.push <= push and pull.phase != "applied":
+            pull, earlier = self.pulls.get(merge.number), merge.push < push
+            if not pull or merge.push > push:
+                continue
+            if pull.phase != "applied":
                 pulls.insert(0, pull)
-                shown = pull.shown or Shown()
-                reviews.insert(0, Review(shown, merge.push < push, pull.by_bot, pull.attended))
-        return History(reviews, settled), pulls
+            if pull.phase != "applied" or not earlier:
+                reviews.insert(
+                    0, Review(pull.shown or Shown(), earlier, pull.by_bot, pull.attended)
+                )
+            if pull.finished:
+                break
+        return reviews, pulls
 
     def review(self, pull, inputs):
         main = self.branches["main"]
         head = changed(main.files, pull.changes)
         if len({each.name for each in head.values()}) < len(head):
             return  # it would not validate
-        history, _ = self.look_back(main, next(self.clock))
-        items = self.plan(head, main.files, "main", inputs, history)
+        reviews, _ = self.look_back(main, next(self.clock))
+        items = self.plan(head, main.files, "main", inputs, reviews)
         on_drift = inputs["on_drift"] or ("keep" if pull.by_bot else "revert")
-        pull.items = self.decide(items, Consent(True, on_drift=on_drift, assumed=True), {}).items
+        pull.items = self.decide(
+            items, Consent(merge=True, on_drift=on_drift, reviews=reviews, assumed=True), {}
+        ).items
         if pull.shown or Report("review", items=pull.items).has_news:
             pull.shown = record(pull.items, on_drift == "keep")
 
     def deploy(self, name, push, before, after, inputs, weather):
         if after != self.branches[name].files:
             return  # superseded
-        history, pulls = self.look_back(self.branches[name], push)
-        items = self.plan(after, before, name, inputs, history)
-        consent = Consent(True, on_drift=inputs["on_drift"] or None, reviews=history.reviews)
+        reviews, pulls = self.look_back(self.branches[name], push)
+        items = self.plan(after, before, name, inputs, reviews)
+        consent = Consent(merge=True, on_drift=inputs["on_drift"] or None, reviews=reviews)
         done = self.apply(items, consent, name, inputs, weather)
         finished = not Report("apply", items=done).failed
         for pull in filter(lambda each: each.shown, pulls):
@@ -246,9 +251,9 @@ class MemoryWorld:
             settled = is_settled(pull.shown, done)
             finished &= settled
             pull.phase = "applied" if settled else "incomplete"
-            pull.finished = after if finished else None
+            pull.finished = finished
 
-    def plan(self, files, base, branch, inputs, history):
+    def plan(self, files, base, branch, inputs, reviews):
         entries, archived = entries_of(files), list(self.archived.values())
         repository = Repository(
             self.author(branch),
@@ -261,7 +266,7 @@ class MemoryWorld:
         )
         projects = {"staging" if branch == "staging" else "shop"}
         on_remove, prune = inputs.get("on_remove", "archive"), inputs.get("prune", False)
-        planner = Planner(TRAITS["qoder"], repository, projects, on_remove, prune, history)
+        planner = Planner(TRAITS["qoder"], repository, projects, on_remove, prune, reviews)
         lives = mark_copies(list(self.lives.values()), archived)
         return planner.plan(pair(entries, entries_of(base)), lives, archived)
 
@@ -299,7 +304,7 @@ class MemoryWorld:
         elif item.permit is Permit.STAMP_ONLY or not item.changes:
             self.store(replace(live, tags=tags_for_restamp(entry, author, live), copy_of=None))
         else:
-            tags = tags_for_update(entry, author, live)
+            tags = tags_for_update(entry, author, live, item.overwrites_edit)
             self.store(replace(live, spec=item.target, tags=tags, copy_of=None))
         if weather != "calm" and self.dice.random() < 0.3:
             return failed

@@ -107,9 +107,7 @@ class Oracle:
         lost = [f for f in FIELDS if new is None or getattr(new, f) != getattr(old, f)]
         for field in lost:
             value, vouched = getattr(old, field), self.vouched[identity, field]
-            allowed = value in vouched
-            if by == "laptop":
-                allowed |= value in self.from_laptops[identity, field]
+            allowed = value in (self._laptops_own(identity, field) if by == "laptop" else vouched)
             if by == "merge":
                 allowed |= (id, field, value) in self.consent
                 # The base's value is no edit, unless it is a roll-back of what has been applied.
@@ -123,10 +121,16 @@ class Oracle:
             self.last_by_laptop.add(identity)
         elif lost:
             self.last_by_laptop.discard(identity)
-        if lost:  # an edit that is put back from now on is a new edit
+        own = all(getattr(old, f) in self._laptops_own(identity, f) for f in lost)
+        if lost and not (
+            by == "laptop" and own
+        ):  # an edit that is put back from now on is a new edit
             self.consent = {each for each in self.consent if each[0] != id}
             for number, shown in () if self.lenient else self.shown.items():
                 self.shown[number] = {each for each in shown if each[0] != id}
+
+    def _laptops_own(self, identity, field):
+        return self.vouched[identity, field] | self.from_laptops[identity, field]
 
     def _confirm(self, live, tip):
         """Where a run has seen a field as declared, older values are no longer the branch's."""

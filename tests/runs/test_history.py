@@ -1,5 +1,7 @@
 """A run settles all that was merged since the last finished apply, and uses consent once."""
 
+import copy
+
 import pytest
 
 from envbot.github.history import MOST_LOOK_UPS
@@ -118,7 +120,7 @@ def test_a_held_comment_is_updated_when_a_later_merge_settles_it(world):
     world.merge(other)
     assert "1 held" in world.comment(held)
     assert world.merge(world.reviewed(change(a="hotfix", b="second"))).status == 0
-    assert "nothing to apply" in world.comment(held)
+    assert "nothing of this is left" in world.comment(held)
 
 
 def test_a_pull_request_that_only_showed_pending_work_gets_its_outcome_too(world):
@@ -299,9 +301,8 @@ class TestOnDrift:
 
 
 class TestAMissingEnvironment:
-    @pytest.mark.parametrize("how", ["archive", "delete"])
-    def test_stays_missing_through_an_unrelated_merge(self, world, how):
-        getattr(world.cloud, how)("a")
+    def test_stays_archived_through_an_unrelated_merge(self, world):
+        world.cloud.archive("a")
         number = world.reviewed(change(b="second"))
         result = world.merge(number)
         assert (result.status, column(result, "outcome")["a"]) == (0, "left_alone")
@@ -309,9 +310,23 @@ class TestAMissingEnvironment:
         assert "not yet applied" not in world.comment(number) + world.nightly().summary
         assert (world.dispatch(mode="apply").status, world.live()["a"]) == (0, "first")
 
-    def test_stays_missing_when_the_merge_that_made_it_is_run_again(self, world):
+    def test_stays_archived_when_a_merge_that_changed_it_is_run_again(self, world):
+        world.merge(world.reviewed(change(a="second")))
         world.cloud.archive("a")
         assert (world.deploy().status, "a" in world.live()) == (0, False)
+
+    def test_is_held_if_it_was_archived_after_the_review(self, world):
+        number = world.reviewed(change(a="second"))
+        world.cloud.archive("a")
+        assert (column(world.merge(number), "outcome")["a"], "a" in world.live()) == ("held", False)
+
+    def test_is_held_when_a_bot_changes_it_unattended(self, world):
+        world.cloud.archive("a")
+        number = world.open(change(a="second"), login="updater[bot]")
+        world.review(number)
+        assert "unless a person approves" in world.comment(number)
+        world.github.merge(number, by="updater[bot]")
+        assert column(world.deploy(), "outcome")["a"] == "held"
 
     @pytest.mark.parametrize("run_is_lost", [False, True])
     def test_returns_with_a_change_to_its_entry_and_a_new_id(self, world, run_is_lost):
@@ -426,7 +441,7 @@ def test_a_comment_behind_direct_pushes_is_settled_though_live_state_shows_no_si
         world.github.commit("main", world.files(change(a="second", b=step)))
     world.dispatch(mode="apply")
     world.merge(world.reviewed(change(a="second", b="last")))
-    assert "nothing to apply" in world.comment(lost)
+    assert "nothing of this is left" in world.comment(lost)
 
 
 def test_a_plain_merge_among_other_files_costs_few_requests(world):
@@ -436,3 +451,25 @@ def test_a_plain_merge_among_other_files_costs_few_requests(world):
     world.github.requests.clear()
     assert world.merge(number, path=".").status == 0
     assert len(world.github.requests) <= 15
+
+
+def test_jobs_that_share_a_merge_by_only_each_have_its_review(world):
+    world.edit("b", "hotfix")
+    number = world.reviewed(change("middle", a="second", b="second"))
+    assert [world.merge(number, only="a").status, world.deploy(only="b").status] == [0, 0]
+    assert column(world.deploy(only="middle", on_remove="delete"), "outcome")["middle"] == "held"
+    assert world.live() == {"a": "second", "middle": "first", "b": "second"}
+
+
+def test_a_removal_that_only_skips_is_carried_out_by_the_next_merge(world):
+    world.merge(world.reviewed(change("b", a="second")), only="a")
+    world.push(change("b", a="third"))
+    assert "b" not in world.live()
+
+
+def test_a_second_job_has_the_review_that_the_first_has_marked_as_applied(world):
+    number = world.reviewed(change("b"))
+    before = copy.deepcopy(world.cloud.environments)
+    world.merge(number)
+    world.cloud.environments.update(before)  # as another account would be
+    assert column(world.deploy(on_remove="delete"), "outcome")["b"] == "held"

@@ -50,6 +50,14 @@ class TestADuplicateWithOurTags:
         assert world.dispatch(mode="apply", prune=True, overwrite=True).status == 0
         assert world.cloud.environments[copy["id"]] == copy
 
+    @pytest.mark.parametrize("later", [described(c="new"), {"a": {"name": "renamed"}}])
+    def test_is_ours_once_it_has_taken_the_archived_originals_name(self, world, later):
+        world.cloud.duplicate("a", "copy")
+        world.cloud.archive("a")
+        world.cloud.edit("copy", {"name": "a"})
+        assert world.push(later).status == 0
+        assert len(world.live()) == 1
+
     def test_is_imported_as_made_by_hand(self, world):
         world.cloud.duplicate("a", "copy")
         world.declare(described(a="first"))
@@ -73,7 +81,9 @@ def test_a_move_and_a_rename_in_one_change_keep_the_id(world, run_is_lost):
     world.merge(first, path=".")
     id = world.cloud.named("a")["id"]
     moved = {"a": {"name": "renamed"}}
-    world.github.commit("main", files(described(b="x"), described(c="x") | moved))
+    world.github.merge(
+        world.reviewed(files=files(described(b="x"), described(c="x") | moved), path=".")
+    )
     if run_is_lost:
         world.github.commit("main", files(described(b="y"), described(c="x") | moved))
     assert world.deploy(path=".").status == 0
@@ -125,3 +135,37 @@ def test_a_failed_run_does_not_say_that_nothing_has_drifted(world):
     assert (outputs["has_drift"], outputs["has_changes"]) == ("", "")
     world.edit("a", "hotfix")
     assert world.nightly(**expired).outputs["has_drift"] == "true"
+
+
+@pytest.mark.parametrize("one_push", [False, True])
+def test_a_key_that_one_merge_removes_and_another_adds_is_no_move(world, one_push):
+    def file(team, **more):
+        return {f"{team}/agents.yaml": project({team: {}} | more)}
+
+    world.push(files=file("shop", default={"name": "shop-default"}) | file("search"), path=".")
+    old = world.cloud.named("shop-default")["id"]
+    removal = world.reviewed(files=file("shop"), path=".")
+    addition = world.reviewed(files=file("search", default={"name": "search-default"}), path=".")
+    for numbers in [[removal, addition]] if one_push else [[removal], [addition]]:
+        world.github.merge_together(numbers)
+    assert world.deploy(path=".").status == 0
+    assert world.cloud.named("search-default")["id"] != old
+    assert "shop-default" not in world.live()
+
+
+def test_an_overdue_removal_does_not_reach_another_projects_namesake(world):
+    world.push(described(a="x", b="x"))
+    world.github.merge(world.reviewed(described(a="x")))
+    tags = world.cloud.named("b")["metadata"] | {"agents.project": "other"}
+    tags["agents.envbot"] = tags["agents.envbot"].partition("@")[0] + '"}'
+    world.cloud.delete("b")
+    world.cloud.add("b", description="x", metadata=tags)
+    assert column(world.push(described(a="y")), "action") == {"a": "update"}
+
+
+def test_renaming_the_deploy_branch_and_an_entry_at_once_keeps_the_id(world):
+    world.push(described(a="x"))
+    world.github.move("trunk", world.github.tip("main"))
+    world.github.commit("trunk", world.files({"a": {"name": "renamed", "description": "x"}}))
+    assert world.run(world.github.push_event("trunk"), branch="trunk").status == 0
+    assert set(world.live()) == {"renamed"}

@@ -125,3 +125,11 @@ def test_its_sync_branch_and_pull_request_are_reused(world):
     assert (world.dispatch().status, list(world.github.pulls)) == (0, [number])
     assert b"newer" in world.github.read(SYNC_BRANCH, FILE)
     assert "newer" in world.github.pulls[number]["body"]
+
+
+def test_its_orphans_are_pruned_when_a_teams_whole_folder_is_deleted(world):
+    stamp = (STAMP % ("a", FIRST["a"])).replace(FILE, f"team/{FILE}").replace('"a"', '"old"')
+    left = {"agents.project": "team", "agents.resource": "old", "agents.envbot": stamp}
+    world.cloud.add("old", metadata=left)
+    assert column(world.nightly(path="."), "action")["old"] == "orphan"
+    assert "old" not in column(world.nightly(path=".", project="shop"), "action")
