@@ -1,53 +1,43 @@
-"""`envbot doctor` proves a provider's contract on a disposable environment, as an apply would."""
+"""`envbot doctor` examines each provider, cleans up, and prints a table for a bug report."""
 
-import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import partial
 
 from dotenv import dotenv_values
 
+from envbot import __version__
+from envbot.cli.examination import PREFIX, Examination, Result, failure
 from envbot.cli.local import Checkout
-from envbot.core.consent import Consent
-from envbot.core.diff import differences
-from envbot.core.model import Entry, Live, Spec
-from envbot.core.ownership import Repository
-from envbot.core.plan import Action, EnvironmentPlan, Outcome
-from envbot.core.planner import Planner
 from envbot.core.problems import EnvbotError, Problem, has_errors
-from envbot.core.tags import Author
-from envbot.core.traits import Traits
 from envbot.declaration.load import load
 from envbot.pipeline.debug import problem_of
 from envbot.pipeline.fetch import resolve_account
-from envbot.pipeline.plan import LiveAccount
 from envbot.pipeline.run import Run
-from envbot.pipeline.write import Writer
+from envbot.pipeline.write import LIST_LAG
 from envbot.providers import first_with_credential
+from envbot.providers.account import Account
 from envbot.providers.client import Client
 from envbot.report.escape import defang
-from envbot.report.notes import note_text
-
-PREFIX = "envbot-doctor-"
-_NOWHERE = Repository(Author(None), lambda _: False, lambda _: (), lambda *_: None, lambda: None)
 
 
 def doctor(checkout: Checkout, leftover: str | None = None) -> bool:
     """Say whether every check passed. With `leftover`, only remove that environment."""
     run = _with_dotenv(checkout.run)
-    passed = True
+    results: dict[str, list[Result]] = {}
     with run.stopping_cleanly():
         for provider, settings in _providers(replace(checkout, run=run)).items():
             try:
-                # The client does not see `stop`: cleaning up must outlast a Ctrl-C.
-                with Client(resolve_account(run, provider, settings)) as client:
-                    passed &= (
-                        _clean_up(run, client, leftover) if leftover else _examine(run, client)
-                    )
+                account = resolve_account(run, provider, settings)
+                if leftover:
+                    results[provider] = [_remove_leftover(run, account, leftover)]
+                else:
+                    results[provider] = _examine(run, account)
             except Exception as error:
-                _say(run, f"{provider}: failed: {problem_of(error).text}")
-                passed = False
-    return passed
+                results[provider] = [_told(run, provider, failure("start", problem_of(error).text))]
+    if not leftover:
+        _print_table(results)
+    return not any(result.failed for each in results.values() for result in each)
 
 
 def _with_dotenv(run: Run) -> Run:
@@ -76,76 +66,94 @@ def _providers(checkout: Checkout) -> Mapping[str, Mapping[str, str]]:
     return {name: blocks.get(name, {}) for name in names}
 
 
-def _steps(name: str, traits: Traits) -> Iterator[tuple[str, Spec]]:
-    script = 'echo "envbot doctor: ${HOME} é"\n' if traits.script_bytes else None
-    spec = Spec(name, "Disposable", setup_script=script, metadata={"kept": "1", "dropped": "1"})
-    yield "create", spec
-    script = script and script + "true\n"
-    spec = replace(spec, packages={"apt": ("jq",)}, setup_script=script)
-    yield "update", spec
-    if traits.empty_script:
-        yield "empty the script", replace(spec, setup_script="")
-        yield "restore the script", spec
-    if script:
-        spec = replace(spec, setup_script=None)
-        yield "remove the script", spec
-    spec = replace(spec, metadata={"kept": "1"})
-    yield "remove a metadata key", spec
-    spec = replace(spec, packages={})
-    yield "remove the last package", spec
-    yield "remove the description", replace(spec, description="")
+def _examine(run: Run, account: Account) -> list[Result]:
+    """Run the checks until they end or are stopped, and then clean up."""
+    results = []
+    with Client(account, run.stop) as client:
+        examination = Examination(client)
+        try:
+            for result in examination.results():
+                results.append(_told(run, account.provider, result))
+                if run.stop.is_set():
+                    break
+        except Exception as error:
+            if not run.stop.is_set():
+                rest = failure("the remaining checks", problem_of(error).text)
+                results.append(_told(run, account.provider, rest))
+    if run.stop.is_set():
+        stopped = Result("the remaining checks", "failed: stopped")
+        results.append(_told(run, account.provider, stopped))
+    cleaned = _clean_up(run, account, examination.made, examination.perhaps_made)
+    return [*results, cleaned]
 
 
-def _examine(run: Run, client: Client) -> bool:
-    provider, name = client.traits.name, PREFIX + uuid.uuid4().hex[:12]
-    account = LiveAccount(client, Planner(client.traits, _NOWHERE, ()), client.list(), ())
-    live: Live | None = None
-    passed = True
-    try:
-        for label, spec in _steps(name, client.traits):
-            if run.stop.is_set():
-                _say(run, f"{provider}: stopped")
-                return False
-            live, fault = _step(account, Entry("", "", "envbot-doctor", provider, spec), live)
-            _say(run, f"{provider}: {label}, read back: {f'failed: {fault}' if fault else 'ok'}")
-            passed &= not fault
-            if live is None:
-                break
-    finally:
-        passed &= _clean_up(run, client, live or name)
-    return passed
+def _clean_up(
+    run: Run, account: Account, made: Mapping[str, str], perhaps_made: Collection[str]
+) -> Result:
+    """Delete what was made, and whatever else has the name of a create that may have landed."""
+    names_by_id, clean = dict(made), True
+    # This client does not see `stop`, because cleaning up must outlast a Ctrl-C.
+    with Client(account) as client:
+        if perhaps_made:
+            client.wait(LIST_LAG)
+            try:
+                for live in client.list():
+                    if live.spec.name in perhaps_made:
+                        names_by_id[live.id] = live.spec.name
+            except EnvbotError:
+                clean = False
+                for name in sorted(perhaps_made):
+                    _say_left_behind(run, account.provider, "(id unknown)", name)
+        clean &= _delete_all(run, client, names_by_id)
+    return _told(run, account.provider, Result("clean up", "ok" if clean else "failed"))
 
 
-def _step(account: LiveAccount, entry: Entry, live: Live | None) -> tuple[Live | None, str]:
-    item = EnvironmentPlan(Action.CREATE, entry.provider, entry.name, entry, live=live)
-    done = Writer(account, item, Consent(overwrite=True)).write()
-    if done.outcome is not Outcome.APPLIED or done.live is None:
-        return live, note_text(done)
-    stored = account.client.get(done.live.id)
-    if stored is None:
-        return done.live, "It cannot be read by its id."
-    wrong = ", ".join(path for path, _, _ in differences(stored.spec, entry.spec))
-    return stored, wrong and f"A later read differs in {wrong}."
+def _remove_leftover(run: Run, account: Account, name_or_id: str) -> Result:
+    names_by_id = {}
+    with Client(account) as client:
+        for live in (*client.list(), *client.list_archived()):
+            if name_or_id in (live.id, live.spec.name) and live.spec.name.startswith(PREFIX):
+                names_by_id[live.id] = live.spec.name
+        verdict = "ok" if _delete_all(run, client, names_by_id) else "failed"
+    if not names_by_id:
+        verdict = f"failed: no such {PREFIX}* environment"
+    return _told(run, account.provider, Result("clean up", verdict))
 
 
-def _clean_up(run: Run, client: Client, target: Live | str) -> bool:
-    """Delete the environment. `target` is its name or id where the environment is not at hand."""
-    provider = client.traits.name
-    lives = [target] if isinstance(target, Live) else []
-    try:
-        for live in () if lives else client.list():
-            if target in (live.id, live.spec.name) and live.spec.name.startswith(PREFIX):
-                lives.append(live)
-        for live in lives:
-            client.retrying(partial(client.delete, live.id))
-    except EnvbotError:
-        left = [(live.id, live.spec.name) for live in lives]
-        for found, name in left or [("(id unknown)", str(target))]:
-            command = f"envbot doctor --provider {provider} --remove {name}"
-            _say(run, f"{provider}: left behind: {found} {name}\nRemove it with: {command}")
-        return False
-    _say(run, f"{provider}: clean up: {'ok' if lives else f'no such {PREFIX}* environment'}")
-    return bool(lives)
+def _delete_all(run: Run, client: Client, names_by_id: Mapping[str, str]) -> bool:
+    """Try to delete each environment, and say whether all are gone."""
+    all_gone = True
+    for id, name in names_by_id.items():
+        try:
+            client.retrying(partial(client.delete, id))
+        except EnvbotError as error:
+            all_gone = False
+            _say(run, f"{client.traits.name}: {error.problem.message}")
+            _say_left_behind(run, client.traits.name, id, name)
+    return all_gone
+
+
+def _say_left_behind(run: Run, provider: str, id: str, name: str) -> None:
+    command = f"envbot doctor --provider {provider} --remove {name}"
+    _say(run, f"{provider}: left behind: {id} {name}\nRemove it with: {command}")
+
+
+def _told(run: Run, provider: str, result: Result) -> Result:
+    """Print a result, with the provider's own words, and return it."""
+    outcome = result.verdict
+    if result.detail:
+        outcome = f"{outcome.partition(':')[0]}: {result.detail}"
+    _say(run, f"{provider}: {result.check}: {outcome}")
+    return result
+
+
+def _print_table(results: Mapping[str, list[Result]]) -> None:
+    """Print the verdicts as Markdown. They quote neither the provider nor the account."""
+    print("\nThis table holds no id and no secret, so you can paste it into a bug report.\n")
+    print(f"| Provider | Check (envbot {__version__}) | Result |\n|---|---|---|")
+    for provider, its_results in results.items():
+        for result in its_results:
+            print(f"| {provider} | {result.check} | {result.verdict} |")
 
 
 def _say(run: Run, line: str) -> None:
