@@ -169,6 +169,10 @@ class Planner:
             return replace(item, notes=(Note("referred-by-id"),))
         if copies:
             item = replace(item, notes=(Note("copy-has-name", {"ids": copies}),))
+        if item.entry and item.base:
+            dropped = item.base.spec.optional.keys() - item.entry.spec.optional.keys()
+            if paths := sorted(dropped.intersection(live.unmanaged_paths)):
+                item = replace(item, notes=(*item.notes, Note("value-stays", {"paths": paths})))
         return self.compare(item, live)
 
     def _obstacle(self, live: Live, entry: Entry) -> Note | None:

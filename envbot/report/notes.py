@@ -51,6 +51,10 @@ SENTENCES = {
         "Its review does not record an archive, and envbot 1.0 kept environments on this provider. "
         "So it is kept and only its stamp is dropped. Archive it in the console."
     ),
+    "value-stays": (
+        "No longer declaring {paths} leaves the live value in place. To clear a field, declare its "
+        'default, which is `""` for a script.'
+    ),
     "config-goes": "Config that was set by hand goes with it: {paths}.",
     "copy-has-name": "A duplicate that was made by hand has the same name, and is ignored: {ids}.",
     "still-referred": "It stays, because `{file}` still refers to it.",

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from envbot.core.model import NAME, SCRIPT, Entry, Spec
+from envbot.core.model import BLANK, NAME, Entry, Spec
 from envbot.core.packages import stem
 from envbot.core.plan import Action, EnvironmentPlan, Omission, Origin
 from envbot.core.secrets import Masker
@@ -208,23 +208,34 @@ def _try_each_entry(
         for place, its_edits in by_entry.items()
     }
 
-    # Only a new script is judged, so that an error in the old one stands in nobody's way.
-    with_new_script = {
-        place: fit.document
-        for place, fit in fits.items()
-        if fit.document and any(SCRIPT in edit.paths for edit in fit.accepted)
-    }
     refused: _Refusals = []
-    for place, reason in check_scripts(with_new_script).items():
-        refused += [(edit, reason) for edit in by_entry[place] if SCRIPT in edit.paths]
-        others = [edit for edit in by_entry[place] if SCRIPT not in edit.paths]
-        fits[place] = _try_entry(documents[place[0]], others, context)
+    for (place, path), reason in check_scripts(_new_scripts(fits)).items():
+        refused += [(edit, reason) for edit in by_entry[place] if path in edit.paths]
+        by_entry[place] = [edit for edit in by_entry[place] if path not in edit.paths]
+        fits[place] = _try_entry(documents[place[0]], by_entry[place], context)
 
     accepted: list[_Edit] = []
     for fit in fits.values():
         accepted += fit.accepted
         refused += fit.refused
     return accepted, refused
+
+
+def _new_scripts(fits: Mapping[_Place, Fit[_Edit]]) -> dict[tuple[_Place, str], Document]:
+    """Return each new script in a document that has no other, by its entry and its path.
+
+    An error in an old script, or in another new one, thus stands in nobody's way.
+    """
+    alone = {}
+    for place, fit in fits.items():
+        if not fit.document:
+            continue
+        written = {path for edit in fit.accepted for path in edit.paths}
+        entry = fit.document.entries[0]
+        for path in sorted(written & entry.spec.scripts.keys()):
+            only_script = replace(entry, spec=BLANK.with_fields_of(entry.spec, [path]))
+            alone[place, path] = replace(fit.document, entries=(only_script,))
+    return alone
 
 
 def _try_entry(document: Document, edits: Sequence[_Edit], context: LoadOptions) -> Fit[_Edit]:

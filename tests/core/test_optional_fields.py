@@ -81,6 +81,9 @@ def test_taking_the_line_out_only_restamps():
     item = planned([entry()], found("2x", "2x"), [sized("2x")])
     assert (item.changes, item.restamp, item.live.unmanaged_paths) == ((), True, [SIZE])
     assert declared_changes(sized("2x").spec, entry().spec) == ()
+    assert [note.code for note in item.notes] == ["value-stays"]
+    assert planned([entry()], found("1x", "1x"), [sized("1x")]).notes == ()
+    assert planned([sized("2x")], found("2x", "2x"), [sized("2x")]).notes == ()
 
 
 @pytest.mark.parametrize("pruned", [False, True])

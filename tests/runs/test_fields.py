@@ -3,6 +3,12 @@
 import pytest
 import yaml
 
+from envbot.core.model import MANAGERS, Entry
+from envbot.core.normalize import to_spec
+from envbot.core.stamp import MAX_LENGTH
+from envbot.core.tags import shortest_stamp
+from envbot.declaration.checks.limits import check_limits
+from envbot.providers import TRAITS
 from tests.runs.test_stored_by_release import COMMENT
 from tests.runs.world import codes, column, described, failure, once, report_of
 
@@ -89,7 +95,7 @@ def test_a_first_declaration_over_the_default_needs_no_review(ark):
 
 def test_a_review_says_that_a_line_taken_out_leaves_the_value(world):
     world.push(declaring(startup_script="make\n"))
-    assert "stays as it is" in world.comment(world.reviewed(declaring()))
+    assert "leaves the live value in place" in world.comment(world.reviewed(declaring()))
 
 
 @each_field
@@ -102,6 +108,7 @@ def test_sync_takes_in_a_declared_field_and_keeps_it_declared(
         edit(world, **{key: value})
         assert world.cli("sync").status == 0
         assert yaml.safe_load(world.file.read_text())["environments"] == declaring(**{key: value})
+        assert world.cli("apply", "--yes").status == 0
 
 
 @each_script
@@ -130,6 +137,27 @@ def test_a_secret_or_a_broken_script_is_not_synced(make_world, provider, key, li
     assert "@@ -1,1 +1,2 @@" in drift
     assert "k8Qz3LmVx91TbnR4wYc7" not in drift + sync
     assert world.file.read_text() == before
+
+
+def test_one_broken_script_does_not_keep_another_from_being_synced(world):
+    world.apply(declaring(setup_script="make\n", startup_script="make\n"))
+    edit(world, setup_script="fi\n", startup_script="make all\n")
+    world.cli("sync")
+    synced = yaml.safe_load(world.file.read_text())["environments"]
+    assert synced == declaring(setup_script="make\n", startup_script="make all\n")
+
+
+def test_a_stamp_that_optional_fields_would_overfill_is_refused_offline():
+    packages = {manager: ["p"] for manager in MANAGERS}
+    limited = {"type": "limited", "allowed_hosts": ["a.com"], "allow_package_managers": True}
+    config = {"packages": packages, "networking": limited | {"allow_mcp_servers": True}}
+    config |= {"setup_script": "x", "build_script": "x", "spec": "2x", "template_id": "browser"}
+    body = {"name": "build", "description": "d", "config": config}
+    spec = to_spec(body, TRAITS["ark"])
+    for length in range(250, 300):
+        declared = Entry("f" * length, "build", "shop", "ark", spec)
+        fits = len(shortest_stamp(declared, "9" * 20)) <= MAX_LENGTH
+        assert fits == (not list(check_limits(declared, body, TRAITS["ark"])))
 
 
 def test_a_first_script_is_not_shown_as_replacing_an_empty_one(world):
