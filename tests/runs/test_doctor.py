@@ -148,3 +148,10 @@ def test_doctor_cleans_up_after_ctrl_c_during_any_create(world, creates):
     assert (output.status, world.cloud.environments) == (1, {})
     assert table(output)["the remaining checks"] == "failed: stopped"
     assert table(output)["clean up"] == "ok"
+
+
+def test_a_create_that_cannot_be_looked_for_is_named_as_left_behind(world):
+    world.cloud.intercept = lambda request: failure(503) if world.cloud.writes else None
+    output = world.cli("doctor")
+    assert failed(output) == ["create", "clean up"]
+    assert "left behind: (id unknown) envbot-doctor-" in output.out

@@ -9,6 +9,7 @@ from envbot.core.stamp import MAX_LENGTH
 from envbot.core.tags import shortest_stamp
 from envbot.declaration.checks.limits import check_limits
 from envbot.providers import TRAITS
+from envbot.standins.server import Response
 from tests.runs.test_stored_by_release import COMMENT
 from tests.runs.world import codes, column, described, failure, once, report_of
 
@@ -291,3 +292,20 @@ def test_the_older_ark_fails_what_it_lacks(ark, entry, words):
     result = ark.push({"build": entry})
     assert result.status == 1
     assert words in "".join(column(result, "note").values())
+
+
+def test_ark_says_when_the_product_is_not_switched_on(ark):
+    ark.cloud.intercept = lambda _: Response(404, {"error": {"code": "ManagedAgentNotOpen"}})
+    ark.declare(declaring())
+    assert "Switch Managed Agents on" in ark.cli("plan").out
+
+
+def test_ark_takes_its_largest_list_of_hosts(ark):
+    hosts = [f"*.host-{number}.example.com" for number in range(64)]
+    ark.apply(declaring(networking={"type": "limited", "allowed_hosts": hosts}))
+    assert config_of(ark)["networking"]["allowed_hosts"] == sorted(hosts)
+
+
+def test_a_new_environment_shows_its_open_network_before_its_optional_fields(ark):
+    shown = ark.apply(declaring(spec="2x")).out
+    assert shown.index("networking.type: unrestricted") < shown.index("spec: 2x")
