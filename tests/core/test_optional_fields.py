@@ -142,6 +142,7 @@ def test_the_order_of_packages_is_kept_and_never_compared():
         ("ark", entry(), [entry(name="old")], [entry(name="old")], "blocked", ["name-archived"]),
         ("ark", entry(description="new"), [entry()], [entry()], "update", []),
         ("ark", entry("other"), [], [], "create", []),
+        ("ark", entry(type="self_hosted"), [], [entry(name="old")], "blocked", ["fixed-field"]),
         ("qoder", entry(), [], [], "create", []),
     ],
 )
@@ -150,6 +151,25 @@ def test_an_archived_name_stays_taken_on_ark(provider, declared, base, live, act
     (item,) = plan([declared], list(map(applied, live)), base, archived, provider=provider)
     assert (item.action, [note.code for note in item.notes]) == (action, notes)
     assert item.writes == (action != "blocked")
+
+
+def test_a_create_with_one_changed_field_among_drifted_ones_is_blocked_and_shows_none():
+    base, declared = entry(description="a"), entry(description="a", setup_script="make")
+    archived = [replace(applied(base), archived=True)]
+    (item,) = plan([declared], [], [base], archived, provider="ark")
+    assert (item.action, item.changes, item.replaces) == ("blocked", (), None)
+
+
+def test_a_blocked_rename_does_not_restamp():
+    archived = [replace(applied(entry("gone", "build")), archived=True)]
+    live = applied(entry(name="old"))
+    (item,) = plan([entry()], [live], [entry(name="old")], archived, provider="ark")
+    assert (item.action, item.restamp) == ("blocked", False)
+
+
+def test_a_drifted_list_that_is_kept_is_sent_in_its_live_order():
+    item = planned([entry()], found("1x", packages={"pip": ["z", "a"]}), [entry()])
+    assert replace(item, keeps_drift=True).target.ordered_packages("pip") == ["z", "a"]
 
 
 @pytest.mark.parametrize(

@@ -155,3 +155,12 @@ def test_a_create_that_cannot_be_looked_for_is_named_as_left_behind(world):
     output = world.cli("doctor")
     assert failed(output) == ["create", "clean up"]
     assert "left behind: (id unknown) envbot-doctor-" in output.out
+
+
+def test_a_check_is_not_tried_again_after_ctrl_c(world):
+    def interrupt():
+        os.kill(os.getpid(), signal.SIGINT)
+        return failure(503)
+
+    world.cloud.intercept = once(is_post, interrupt)
+    assert (world.cli("doctor").status, len(world.cloud.writes)) == (1, 1)

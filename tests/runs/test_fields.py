@@ -273,10 +273,12 @@ def test_the_older_ark_fails_a_delete_that_sessions_prevent(ark):
     assert "agents.envbot" in ark.cloud.named("build")["metadata"]
 
 
-def test_any_other_refusal_to_archive_on_ark_is_a_failure(ark):
-    ark.push(declaring())
-    ark.cloud.intercept = once(lambda request: request.path.endswith("/archive"), failure(403))
-    assert column(ark.push({}), "outcome") == {"build": "failed"}
+@pytest.mark.parametrize(("provider", "status"), [("ark", 403), ("qoder", 404)])
+def test_any_other_refusal_to_archive_is_a_failure(make_world, provider, status):
+    world = make_world(provider)
+    world.push(declaring())
+    world.cloud.intercept = once(lambda request: request.path.endswith("/archive"), failure(status))
+    assert column(world.push({}), "outcome") == {"build": "failed"}
 
 
 @pytest.mark.parametrize(
