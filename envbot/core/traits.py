@@ -29,6 +29,7 @@ class Traits:
     managers: tuple[str, ...]
     reply_only_managers: tuple[str, ...] = ()  # shown in replies, refused in requests
     limited_networking: bool = False
+    limited_is_regional: bool = False  # some regions may refuse it
     packages_need_flag: bool = False  # under `limited`: refused without it, else only a warning
     bare_hosts: bool = False  # an allowed host takes no port
     domain_hosts: bool = False  # it is a domain too: no address, no `localhost`, one leading `*.`

@@ -16,6 +16,7 @@ class Ark(Provider):
         title="Ark",
         managers=MANAGERS,
         limited_networking=True,
+        limited_is_regional=True,
         bare_hosts=True,
         domain_hosts=True,
         most_hosts=64,

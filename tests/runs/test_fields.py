@@ -11,7 +11,7 @@ from envbot.declaration.checks.limits import check_limits
 from envbot.providers import TRAITS
 from envbot.standins.server import Response
 from tests.runs.test_stored_by_release import COMMENT
-from tests.runs.world import codes, column, described, failure, once, report_of
+from tests.runs.world import codes, column, described, envbot, failure, once, report_of
 
 FIELDS = [  # the provider, the key, its default, and three other values
     ("qoder", "startup_script", "", "echo one\n", "echo two\n", "echo three\n"),
@@ -311,3 +311,17 @@ def test_ark_takes_its_largest_list_of_hosts(ark):
 def test_a_new_environment_shows_its_open_network_before_its_optional_fields(ark):
     shown = ark.apply(declaring(spec="2x")).out
     assert shown.index("networking.type: unrestricted") < shown.index("spec: 2x")
+
+
+def test_what_init_writes_for_ark_works_on_the_older_api_too(ark):
+    ark.cloud.use_older_api()
+    envbot("init", "--provider", "ark", env={})
+    output = envbot("apply", "--yes", env=ark.cloud.variables)
+    assert (output.status, len(ark.live())) == (0, 1), output.out
+
+
+def test_a_single_file_that_is_left_with_only_a_further_script_is_not_removed(world):
+    inputs = {"path": "envs", "provider": "qoder"}
+    for key in ("setup_script", "startup_script"):
+        world.push(files={"envs/a.yaml": f"name: build\nconfig:\n  {key}: make\n"}, **inputs)
+        assert config_of(world)[key] == "make"

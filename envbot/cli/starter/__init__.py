@@ -40,12 +40,13 @@ def declaration(provider: Provider, *, name: str, schema: str, keyless: bool) ->
     """Return the text of a starter file that uses only what the provider supports."""
     traits = provider.traits
     settings = [f"{key}: {value}" for key, value in block(provider, keyless).items()]
+    can_limit = traits.limited_networking and not traits.limited_is_regional
     values = {
         "schema": [schema],
         "provider": [traits.name],
         "settings": settings or [_NO_KEY],
         "name": [name],
-        "networking": _LIMITED if traits.limited_networking else _UNRESTRICTED,
+        "networking": _LIMITED if can_limit else _UNRESTRICTED,
         "script": _SCRIPT if traits.script_bytes else (),
     }
     return _fill_template("agents.yaml", values)
