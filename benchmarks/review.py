@@ -5,7 +5,6 @@ description in one of many files, each of which holds a large script of its own.
 """
 
 import json
-import os
 import resource
 import statistics
 import subprocess
@@ -14,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.github_requests import run_action
 from benchmarks.shellcheck import ROOT, STEP, declaration, script_of
 from envbot.standins.github import GitHubStandIn
 from envbot.standins.qoder import QoderStandIn
@@ -86,17 +86,6 @@ def review(source: Path, github: GitHubStandIn, qoder: QoderStandIn, pull: int) 
     if result.status or "Changed" not in result.summary or "env-1" in result.summary:
         sys.exit(f"The action in {source} did not review just the one change:\n{result.log}")
     return seconds
-
-
-def run_action(source: Path, variables: dict[str, str]) -> tuple[int, str]:
-    done = subprocess.run(
-        [sys.executable, "-B", "-m", "envbot", "action"],
-        cwd=variables["GITHUB_WORKSPACE"],
-        env={"PATH": os.environ["PATH"], "PYTHONPATH": str(source), **variables},
-        capture_output=True,
-        text=True,
-    )
-    return done.returncode, done.stdout + done.stderr
 
 
 def children_cpu_seconds() -> float:

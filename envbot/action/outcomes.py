@@ -18,15 +18,12 @@ def post_outcomes(job: Job, changeset: Changeset, look_back: LookBack, report: R
     """Write the comments, the oldest first. A later walk stops at one that says "finished"."""
     if look_back.log.unexplained and not look_back.failed:
         look_back.ask_again(patient=False)  # GitHub's index may have caught up by now
-    unsettled = look_back.unsettled
-    subjects = {
-        merge.number: _subject(job, changeset, look_back, merge, report) for merge in unsettled
-    }
-    concerned = [merge for merge in unsettled if subjects[merge.number] is not None]
+    concerned = []
+    for merge in look_back.unsettled:
+        if subject := _subject(job, changeset, look_back, merge, report):
+            concerned.append((merge, subject))
     finished = not (report.failed or look_back.failed or look_back.log.unexplained)
-    for merge in concerned:
-        subject = subjects[merge.number]
-        assert subject
+    for merge, subject in concerned:
         settled = is_settled(subject, report.items)
         finished &= settled
         # The only pull request of a plain merge hears all that the run has to say.

@@ -55,8 +55,10 @@ def tags_for_restamp(entry: Entry, author: Author, live: Live) -> Tags:
     differing = [path for path, _, _ in differences(live.spec, entry.spec)]
     if differing:
         agreeing = {path: v for path, v in entry.spec.fields.items() if path not in differing}
-        unchanged = [each for path in differing for each in old.hashes_of(path)]
-        stamp = replace(stamp, hashes=(*field_hashes(agreeing), *unchanged))
+        hashes = list(field_hashes(agreeing))
+        for path in differing:
+            hashes += old.hashes_of(path)
+        stamp = replace(stamp, hashes=tuple(hashes))
     same_values = set(stamp.hashes) == set(old.hashes)
     if same_values:
         stamp = replace(stamp, hashes=old.hashes)

@@ -44,9 +44,7 @@ class Changeset:
         """Say whether any declaration differs from the base's, or may."""
         if self.base is None or self.head.broken or self.base.broken:
             return True
-        sides = self.head.documents, self.base.documents
-        head, base = ({file: each.raw for file, each in side.items()} for side in sides)
-        return head != base
+        return _contents(self.head) != _contents(self.base)
 
     def document(self, file: str) -> Document:
         """Return a file as it is now, or as it was if this change deletes it."""
@@ -109,6 +107,10 @@ def locate(problem: Problem, document: Document, entry: Entry) -> Problem:
     return replace(
         problem, file=entry.file, line=document.line(*document.entry_keys_path(entry.key))
     )
+
+
+def _contents(declarations: Declarations) -> dict[str, bytes]:
+    return {file: document.raw for file, document in declarations.documents.items()}
 
 
 def _path_problems(

@@ -47,13 +47,19 @@ def sync(
 
 def _sum_up(report: Report, results: Sequence[Synced]) -> tuple[Report, dict[str, bytes]]:
     files = _written(results)
-    items = tuple(item for result in results for item in result.items)
-    omissions = tuple(omission for result in results for omission in result.omissions)
-    return replace(report, items=items, omissions=omissions, files=tuple(files)), files
+    report = replace(report, items=(), files=tuple(files))
+    for result in results:
+        items, omissions = report.items + result.items, report.omissions + result.omissions
+        report = replace(report, items=items, omissions=omissions)
+    return report, files
 
 
 def _written(results: Sequence[Synced]) -> dict[str, bytes]:
-    return {file: raw for result in results for file, raw in result.files.items()}
+    """Return each changed file as the last step that changed it left it."""
+    files: dict[str, bytes] = {}
+    for result in results:
+        files |= result.files
+    return files
 
 
 def _import_beside(

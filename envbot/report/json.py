@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from envbot.core.model import Value
-from envbot.core.plan import Action, EnvironmentPlan
+from envbot.core.plan import Action, EnvironmentPlan, Omission
 from envbot.core.report import Report
 from envbot.core.secrets import Masker
 from envbot.report.notes import note_text
@@ -36,13 +36,17 @@ def render(report: Report, masker: Masker) -> str:
         ],
         "environments": [_environment(item, masker) for item in report.items],
         "risks": [mask(risk) for risk in risk_sentences(report)],
-        "omissions": [{k: mask(v) for k, v in asdict(each).items()} for each in report.omissions],
+        "omissions": [_omission(omission, masker) for omission in report.omissions],
         "files": [mask(file) for file in report.files],
         "not_compared": mask(report.not_compared),
         "notice": mask(report.notice),
     }
     # A runner obeys `##[` anywhere in a log; the escape reads back as the same text.
     return json.dumps(document, indent=2).replace("##[", "##\\u005b") + "\n"
+
+
+def _omission(omission: Omission, masker: Masker) -> dict[str, str | None]:
+    return {field: text and masker.mask(text) for field, text in asdict(omission).items()}
 
 
 def _environment(item: EnvironmentPlan, masker: Masker) -> dict[str, Any]:

@@ -28,8 +28,11 @@ def render(
         return f"\x1b[{style}m{line}\x1b[0m\n" if colour and style else f"{line}\n"
 
     view = build(report, masker, traits)
-    blocks = filter(None, _blocks(view if steps else replace(view, steps=[])))
-    return "\n".join("".join(paint(*line) for line in block) for block in blocks)
+    paragraphs = []
+    for block in _blocks(view if steps else replace(view, steps=[])):
+        if block:
+            paragraphs.append("".join(paint(style, line) for style, line in block))
+    return "\n".join(paragraphs)
 
 
 def _blocks(view: View) -> Iterator[_Block]:
