@@ -266,7 +266,10 @@ class History:
         self.world.run(job, self.inputs() | inputs, weather)
         self.oracle.judge(before, self.world.live(), tip=self.main.values(), **how)
         self.oracle.declared(self.main.values())
-        # Once its original is deleted, nothing tells a duplicate from a renamed original.
+        self.drop_lone_duplicates()
+
+    def drop_lone_duplicates(self):
+        """Once its original is deleted, nothing tells a duplicate from a renamed original."""
         for copy, original in list(self.originals.items()):
             if not self.world.exists(original):
                 self.world.delete(copy)
@@ -274,8 +277,9 @@ class History:
 
     def converge(self):
         """Whatever happened, one forced apply makes the account match, and spares the foreign."""
-        foreign = {id: x for id, x in self.world.live().items() if id in self.oracle.foreign}
         self.world.free_archived_names()
+        self.drop_lone_duplicates()
+        foreign = {id: x for id, x in self.world.live().items() if id in self.oracle.foreign}
         forced = {"mode": "apply", "prune": True, "overwrite": True, "max_removals": 99}
         assert self.world.run(self.world.manual_job(), self.inputs() | forced, "calm")
         live = self.world.live()

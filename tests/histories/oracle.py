@@ -97,14 +97,26 @@ class Oracle:
             recreated &= base.get(identity) == tip.get(identity)
             self._require(not recreated, f"{after[id].name} was archived by hand, and is back")
             self.archived_by_hand.discard(identity)
+            self._set_predecessor_apart(identity, before)
             if by == "laptop":
                 self.last_by_laptop.add(identity)
         if whole and not self.lenient:
             self._confirm(after, tip)
 
+    def _set_predecessor_apart(self, identity, live):
+        """A rename that lost its runs can end as a create. The old one keeps what it was given."""
+        for id, found in live.items():
+            if id not in self.foreign and self.identities.get(found.name) == identity:
+                self.identities[found.name] = id
+                for field in FIELDS:
+                    self.vouched[id, field] = set(self.vouched[identity, field])
+                    self.from_laptops[id, field] = set(self.from_laptops[identity, field])
+
     def _judge_write(self, id, old, new, by, base):
         identity = self.identities[old.name]
         lost = [f for f in FIELDS if new is None or getattr(new, f) != getattr(old, f)]
+        if new is None and not old.note and identity not in base:
+            lost.remove("note")  # an orphan's deleted metadata key leaves nothing to lose
         for field in lost:
             value, vouched = getattr(old, field), self.vouched[identity, field]
             allowed = value in (self._laptops_own(identity, field) if by == "laptop" else vouched)

@@ -132,7 +132,7 @@ def test_added_moved_and_deleted_files_share_one_listing(make_world, path):
         "envs/three.yaml": SINGLE.format(name="three", text="a"),
     }
     number = world.reviewed(files=changes, path=path)
-    assert len(world.cloud.requests) == 1
+    assert len(world.cloud.requests) == 2  # the live ones, and the archive for the new name
     result = world.merge(number, path=path)
     assert column(result, "action") == {"one": "none", "two": "remove", "three": "create"}
     assert world.cloud.named("one")["id"] == moved
