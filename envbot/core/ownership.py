@@ -21,6 +21,7 @@ class Repository:
     unread: Callable[[], str | None]  # names a part that could not be read, if there is one
     # The project of a deleted file, unless the file named one; None where that cannot be told.
     default_project: Callable[[str], str | None] = lambda file: None
+    passes_over: Callable[[str], bool] = lambda file: False  # it exists, but is not read
 
 
 def is_untagged(live: Live) -> bool:
@@ -80,7 +81,7 @@ def may_be_orphan(live: Live, repository: Repository) -> bool:
         return False
     if _same_repository(stamp, author) is False or not repository.covers(stamp.file):
         return False
-    return repository.entries_in(stamp.file) is not None
+    return not repository.passes_over(stamp.file) and repository.entries_in(stamp.file) is not None
 
 
 def _same_repository(stamp: Stamp, author: Author) -> bool | None:

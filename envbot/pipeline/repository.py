@@ -39,6 +39,7 @@ def describe(run: Run, paths: Sequence[str], tree: Tree, head: Declarations) -> 
         referrer=lambda provider, live: _referrer(references(), provider, live),
         unread=lambda: references().unread,
         default_project=partial(_default_project, run, head),
+        passes_over=cache(partial(_passes_over, tree, head)),
     )
 
 
@@ -55,6 +56,16 @@ def _entries_in(run: Run, tree: Tree, head: Declarations, file: str) -> Sequence
         return ()
     document, _ = parse(file, raw, run.load_options)
     return document.entries if document else None
+
+
+def _passes_over(tree: Tree, head: Declarations, file: str) -> bool:
+    """Return whether the run met a file and did not read it. A link that leads nowhere is gone."""
+    if file not in head.passed_over:
+        return False
+    try:
+        return tree.read(file) is not None
+    except EnvbotError:
+        return True
 
 
 def _default_project(run: Run, head: Declarations, file: str) -> str | None:

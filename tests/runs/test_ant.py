@@ -116,6 +116,21 @@ def test_what_another_path_declares_where_ant_does_not_search_is_not_pruned(worl
     assert (result.status, sorted(world.live())) == (0, ["api", "web"])
 
 
+def test_an_environment_whose_file_is_passed_over_is_no_orphan(world, cli):
+    write(world.folder, {"environments/a.json": JSON, "environments/z.json": JSON})
+    cli("apply", "environments", "--yes")
+    write(world.folder, {"environments/a.json": '{"config": {"type": "cloud"}, "owner": "me"}'})
+    drift = cli("drift", "environments", "--format", "json")
+    assert drift.actions == {"z": "none"}
+    assert [problem["code"] for problem in drift.json["problems"]] == ["passed-over"]
+    assert cli("apply", "environments", "--yes", "--prune").status == 0
+    assert sorted(world.live()) == ["a", "z"]
+
+    (world.folder / "environments/a.json").unlink()
+    cli("apply", "environments", "--yes", "--prune")
+    assert list(world.live()) == ["z"]
+
+
 def test_lock_files_are_fetched_with_the_declarations(world):
     files = {}
     for n in range(3):
