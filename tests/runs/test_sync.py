@@ -63,3 +63,27 @@ def test_following_the_remedy_syncs_and_imports_a_harmless_random_word(world):
     world.declare(f"# A public data set: {line}\n" + world.file.read_text())
     assert world.cli("sync", "--all", "--format", "json").json["omissions"] == []
     assert world.file.read_text().count(WORD) == 3
+
+
+def allowing(*hosts):
+    networking = {"type": "limited", "allowed_hosts": ["example.com", *hosts]}
+    return {"config": {"type": "cloud", "networking": networking}}
+
+
+def test_a_host_with_a_generated_name_is_shown_synced_and_imported(world):
+    hosts = ["d3kq9x7zp2m4vb.cloudfront.net", "xkqzjvbwpmtrhdgfcnsl.supabase.co"]
+    world.apply({"build": allowing()})
+    world.cloud.edit("build", allowing(hosts[0]))
+    world.cloud.add("made", **allowing(hosts[1]))
+    assert hosts[0] in world.cli("drift").out
+    assert world.cli("sync", "--all", "--format", "json").json["omissions"] == []
+    assert all(host in world.file.read_text() for host in hosts)
+
+
+def test_a_well_known_token_among_the_hosts_is_neither_shown_nor_synced(world):
+    token = "xoxb-" + "4817263950-9182736450-k8qz3lmvx91tbnr4wyc7"
+    world.apply({"build": allowing()})
+    world.cloud.edit("build", allowing(f"{token}.example.com"))
+    shown = world.cli("drift").out + world.cli("sync").out
+    assert "looks like a secret" in shown
+    assert token not in shown + world.file.read_text()

@@ -6,7 +6,7 @@ so hiding it costs little.
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from envbot.core.model import METADATA, NAME, Spec, Value
+from envbot.core.model import HOSTS, METADATA, NAME, Spec, Value
 from envbot.core.plan import EnvironmentPlan
 from envbot.core.secrets.randomness import random_words, unreadable_words
 
@@ -32,6 +32,9 @@ def live_only_words(items: Sequence[EnvironmentPlan]) -> set[str]:
 
 def undeclared_words(path: str, value: Value, declared: Sequence[Spec]) -> set[str]:
     """Return the random-looking words of one live field that none of the declarations holds."""
+    # Many ordinary hosts have a generated name, and a reader must see what the network can reach.
+    if path == HOSTS:
+        return set()
     own_values = [spec.fields.get(path) for spec in declared]
     if value is None or value in own_values:
         return set()
