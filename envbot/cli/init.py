@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 
 from envbot.cli import starter
@@ -28,6 +28,7 @@ def init(
     action: str,
     branch: str | None,
     keyless: bool = False,
+    env: Mapping[str, str] | None = None,
 ) -> str:
     """Write what is missing under `root`, and return what to tell the user."""
     target = _relative_to_root(root, path)
@@ -39,7 +40,7 @@ def init(
 
     options = LoadOptions(TRAITS, root.name or "repository", None, provider, SINGLE_FILE_PROVIDER)
     existing = load(Folder(root), [str(target)], options).readable
-    needs = _needs(existing, starter_provider, keyless)
+    needs = _needs(existing, starter_provider, keyless, env or {})
     workflows = starter.workflows(
         needs,
         action=action,
@@ -121,7 +122,9 @@ def _schema_address(action: str) -> str:
     return f"https://raw.githubusercontent.com/{source}/schemas/project.schema.json"
 
 
-def _needs(documents: Iterable[Document], starter_provider: Provider, keyless: bool) -> Needs:
+def _needs(
+    documents: Iterable[Document], starter_provider: Provider, keyless: bool, env: Mapping[str, str]
+) -> Needs:
     """Return what these declarations need to log in, or the starter if there are none."""
     blocks: list[Block] = []
     external_ids: list[str] = []
@@ -130,7 +133,7 @@ def _needs(documents: Iterable[Document], starter_provider: Provider, keyless: b
         external_ids += [entry.external_id for entry in document.entries if entry.external_id]
     if not blocks:
         blocks = [(starter_provider, starter.block(starter_provider, keyless))]
-    return needs_of(blocks, external_ids, keyless)
+    return needs_of(blocks, external_ids, keyless, env)
 
 
 def _workflow_inputs(

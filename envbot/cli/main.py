@@ -152,7 +152,7 @@ def _run_command(run: Run, arguments: argparse.Namespace) -> int:
 
         root = find_root(Path.cwd()) or Path.cwd()
         path, provider = os.path.abspath(arguments.path), run.settings.provider or None
-        options = {"action": arguments.action, "branch": arguments.branch}
+        options = {"action": arguments.action, "branch": arguments.branch, "env": run.env}
         print(init.init(root, path=path, provider=provider, keyless=arguments.keyless, **options))
         return 0
     if arguments.command == "doctor":

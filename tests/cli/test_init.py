@@ -221,3 +221,19 @@ def test_keyless_is_refused_where_it_would_not_be_used(providers, tmp_path):
     with pytest.raises(EnvbotError) as refusal:
         start(tmp_path, keyless=True)
     assert (refusal.value.problem.code, contents(tmp_path)) == ("bad-setting", before)
+
+
+@pytest.mark.parametrize(
+    ("providers", "passed"),
+    [("{claude: {}}", True), ("{claude: {workspace_id: wrkspc_2}}", False), ("{ark: {}}", False)],
+)
+def test_a_key_login_gets_the_workspace_variable_that_the_terminal_has(
+    providers, passed, tmp_path, monkeypatch, capsys
+):
+    declare(tmp_path, providers)
+    monkeypatch.chdir(tmp_path)
+    name = "ANTHROPIC_WORKSPACE_ID"
+    assert main(["init"], {name: "wrkspc_1"}) == 0
+    assert (f"Variables, add:\n  {name}\n" in capsys.readouterr().out) == passed
+    expected = f"${{{{ vars.{name} }}}}" if passed else None
+    assert {step["env"].get(name) for _, step in steps(tmp_path)} == {expected}

@@ -44,15 +44,20 @@ class Needs:
         if self.variables:
             lines.append(f"{_WHERE} > Variables, add:")
         for name in self.variables:
-            is_optional = name == KEYLESS_PROVIDER.workspace_variable
+            is_optional = self.keyless and name == KEYLESS_PROVIDER.workspace_variable
             lines.append(f"  {name} (if the rule covers several)" if is_optional else f"  {name}")
         if self.secrets:
             lines.append(f"{_WHERE}, add:")
         return lines + [f"  {name}" for name in self.secrets]
 
 
-def needs_of(blocks: Sequence[Block], external_ids: Sequence[str], keyless: bool) -> Needs:
-    """Return what these provider blocks and `environment_id`s need, each once and in order."""
+def needs_of(
+    blocks: Sequence[Block], external_ids: Sequence[str], keyless: bool, env: Mapping[str, str]
+) -> Needs:
+    """Return what these provider blocks and `environment_id`s need, each once and in order.
+
+    `env` holds the variables of the terminal in which `init` runs.
+    """
     if keyless:
         _check_can_be_keyless(blocks)
     secrets: list[str] = []
@@ -67,6 +72,7 @@ def needs_of(blocks: Sequence[Block], external_ids: Sequence[str], keyless: bool
         key_variable = named[0] if named else provider.credential_variables[0]
         secrets += [key_variable, *_references(*settings.values())]
         variables += _address_variables(provider, settings, key_variable)
+        variables += _workspace_variables(provider, settings, env)
     secrets += _references(*external_ids)
     variables = [name for name in variables if name not in secrets]
     return Needs(list(dict.fromkeys(secrets)), list(dict.fromkeys(variables)), keyless)
@@ -86,6 +92,19 @@ def _address_variables(
     if lacks_workspace and provider.workspace_variable:
         return [provider.workspace_variable]
     return []
+
+
+def _workspace_variables(
+    provider: Provider, settings: Mapping[str, str], env: Mapping[str, str]
+) -> list[str]:
+    """Return the variable that picks a key's workspace in the terminal, if there is one.
+
+    A workflow that lacks it would be refused, or would write to another workspace.
+    """
+    variable = provider.workspace_variable
+    if not variable or not provider.workspace_header or settings.get("workspace_id"):
+        return []
+    return [variable] if env.get(variable, "").strip() else []
 
 
 def _check_can_be_keyless(blocks: Sequence[Block]) -> None:
