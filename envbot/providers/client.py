@@ -18,6 +18,7 @@ from envbot.providers.errors import ProviderError
 from envbot.providers.http import Request
 from envbot.providers.replies import Replies
 from envbot.providers.retries import Retries
+from envbot.threads import side_by_side
 
 Result = TypeVar("Result")
 
@@ -112,20 +113,27 @@ class Client:
         self._remove(id, Request("DELETE", _path(id), "delete an environment"))
 
     def _read_pages(self, request: Request) -> builtins.list[Live]:
-        found: dict[str, Live] = {}
-        cursor: dict[str, str] = {}
-        seen_cursors: set[tuple[str, ...]] = set()
-        for _ in range(_MOST_PAGES):
+        def read_page(cursor: dict[str, str]) -> Any:
             query = {"limit": str(self._provider.page_size), **request.query, **cursor}
-            page, cursor = self._replies.page(self._read(replace(request, query=query)))
-            self._address_works = True
-            for live in page:
-                found[live.id] = live
-            if not cursor:
-                return builtins.list(found.values())
+            return self._read(replace(request, query=query))
+
+        found: dict[str, Live] = {}
+        seen_cursors: set[tuple[str, ...]] = set()
+        body = read_page({})
+        for _ in range(_MOST_PAGES):
+            items, cursor = self._replies.page(body)
             if tuple(cursor.values()) in seen_cursors:
                 break
             seen_cursors.add(tuple(cursor.values()))
+            # The next page is on its way while this one is normalized.
+            next_page = side_by_side(read_page, [cursor] if cursor else [], threads=1)
+            for item in items:
+                live = self._replies.environment(item)
+                found[live.id] = live
+            self._address_works = True
+            if not cursor:
+                return builtins.list(found.values())
+            body = next(next_page)
         raise self._replies.malformed("leads from page to page without end")
 
     def _read_one(self, id: str, request: Request) -> Live | None:

@@ -56,19 +56,19 @@ class Replies:
         except RecursionError:
             raise self.malformed("is nested too deeply") from None
 
-    def page(self, body: Any) -> tuple[list[Live], dict[str, str]]:
-        """Return a page's environments, and the query for the next. The last has an empty one."""
+    def page(self, body: Any) -> tuple[list[Any], dict[str, str]]:
+        """Return a page's items, and the query for the next page. The last has an empty one."""
         if not isinstance(body, dict) or not isinstance(body.get("data"), list):
             raise self.malformed("is not a list of environments")
-        environments = [self.environment(item) for item in body["data"]]
+        items = body["data"]
         if body.get("next_page") and body.get("has_more") is not False:
-            return environments, self._cursor("page", body["next_page"])
+            return items, self._cursor("page", body["next_page"])
         if not body.get("has_more"):
-            return environments, {}
+            return items, {}
         last_id = body.get("last_id")  # Qoder's older gateways page by id
-        if environments and not last_id:
-            last_id = environments[-1].id
-        return environments, self._cursor("after_id", last_id)
+        if items and not last_id:
+            last_id = self.environment(items[-1]).id
+        return items, self._cursor("after_id", last_id)
 
     def malformed(self, fault: str) -> ProviderError:
         """Return the error for a reply that is a success by its status alone."""
