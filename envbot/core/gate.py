@@ -54,6 +54,8 @@ def decide(plan: Plan[Account], consent: Consent, limits: Limits) -> Plan[Accoun
         count = len(removals) if item.overdue else own_removals
         if not item.writes:
             pass
+        elif _would_be_refused(item, consent):
+            item = item.blocked()
         elif stopped:
             item = item.ended(Outcome.NOT_RUN, "errors-first")
         elif consent.confirmed is not None and _as_prompted(item) not in confirmed:
@@ -115,6 +117,15 @@ def decide_removals(plan: Plan[Account]) -> Plan[Account]:
 def restamped_meanwhile(planned: Live, current: Live) -> bool:
     """Say whether something else has applied to the environment since the plan was made."""
     return any(planned.tags.get(tag) != current.tags.get(tag) for tag in OWN_TAGS)
+
+
+def _would_be_refused(item: EnvironmentPlan, consent: Consent) -> bool:
+    """Say whether the run would create an environment under a name that an archived one holds.
+
+    A merge without `overwrite` sends no such create, since it leaves the archiving alone.
+    """
+    undoes_archive = consent.overwrite or not consent.merge
+    return undoes_archive and item.action is Action.CREATE and item.name_is_archived
 
 
 def _held(item: EnvironmentPlan, code: str, **details: object) -> EnvironmentPlan:

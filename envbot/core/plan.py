@@ -133,6 +133,11 @@ class EnvironmentPlan:
         return self.action is Action.ADOPT and self_hosted
 
     @property
+    def name_is_archived(self) -> bool:
+        """Say whether an archived environment holds its name, and the provider keeps it taken."""
+        return any(note.code == "name-archived" for note in self.notes)
+
+    @property
     def target(self) -> Spec:
         """Return what the environment holds once it is created, updated or adopted."""
         assert self.entry
@@ -149,6 +154,10 @@ class EnvironmentPlan:
     def unfinished(self) -> bool:
         """Say whether it was held, failed or was not run."""
         return self.outcome in (Outcome.HELD, Outcome.FAILED, Outcome.NOT_RUN)
+
+    def blocked(self) -> Self:
+        """Return a copy that writes nothing and fails the run. Its notes must say why."""
+        return replace(self, action=Action.BLOCKED, changes=(), restamp=False, replaces=None)
 
     def ended(self, outcome: Outcome, code: str, **details: object) -> Self:
         """Return a copy that will not be written, with the note that says why."""

@@ -240,7 +240,8 @@ class Planner:
 def _with_name_taken(item: EnvironmentPlan) -> EnvironmentPlan:
     """Block a create or a rename to a name that an archived environment holds.
 
-    Plain drift only gets the note, since it must fail no unrelated merge.
+    Plain drift only gets the note, since it must fail no unrelated merge. The gate blocks such a
+    create in a run that would send it.
     """
     renames = item.live is not None and item.live.spec.name != item.name
     if item.action is not Action.CREATE and not (renames and item.action in CHANGING):
@@ -248,4 +249,4 @@ def _with_name_taken(item: EnvironmentPlan) -> EnvironmentPlan:
     item = replace(item, notes=(Note("name-archived"),))
     if all(change.origin is Origin.DRIFT for change in item.changes):
         return item
-    return replace(item, action=Action.BLOCKED, changes=(), restamp=False, replaces=None)
+    return item.blocked()

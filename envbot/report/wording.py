@@ -200,7 +200,7 @@ def next_steps(report: Report, tally: Counter[str], both_ways: bool) -> Iterator
         yield f"To discard them, {run('apply', 'overwrite')}."
     elif "update" in edited:
         yield f"To keep the live edits, {run('sync')} first."
-    left_missing = [i for i in report.items if i.replaces and not i.permit]
+    left_missing = [i for i in report.items if i.replaces and not (i.permit or i.name_is_archived)]
     if tally["pending"] or tally["missing"] or (left_missing and tally["left alone"]):
         yield f"To apply what is pending or missing, {run('apply')}."
     if tally["orphaned"]:

@@ -11,7 +11,7 @@ from envbot.declaration.checks.limits import check_limits
 from envbot.providers import TRAITS
 from envbot.standins.server import Response
 from tests.runs.test_stored_by_release import COMMENT
-from tests.runs.world import codes, column, described, envbot, failure, once, report_of
+from tests.runs.world import codes, column, described, envbot, failure, is_post, once, report_of
 
 FIELDS = [  # the provider, the key, its default, and three other values
     ("qoder", "startup_script", "", "echo one\n", "echo two\n", "echo three\n"),
@@ -238,7 +238,20 @@ def test_archiving_in_arks_console_fails_no_unrelated_merge(ark):
     ark.cloud.archive("build")
     result = ark.merge(ark.reviewed(described(build="a", other="b")))
     assert (result.status, column(result, "outcome")["build"]) == (0, "left_alone")
-    assert "perhaps by an archived" in column(ark.dispatch(mode="apply"), "note")["build"]
+    assert "manual workflow" not in result.summary
+
+
+def test_no_run_sends_or_suggests_the_create_of_what_arks_console_archived(ark):
+    ark.push(declaring())
+    ark.cloud.archive("build")
+    ark.cloud.requests.clear()
+    nightly, manual = ark.nightly(), ark.dispatch(mode="apply")
+    overwriting = ark.push(described(build="", other="a"), overwrite=True)
+    for result in (nightly, manual, overwriting):
+        assert column(result, "action")["build"] == "blocked"
+        assert "An archived environment holds this name" in result.summary
+        assert "manual workflow" not in result.summary
+    assert (manual.status, len(list(filter(is_post, ark.cloud.requests)))) == (1, 1)
 
 
 def test_a_removal_that_the_release_reviewed_on_ark_stays_a_keep(ark):
