@@ -33,6 +33,10 @@ def is_yaml(file: str) -> bool:
     return file.lower().endswith(YAML)
 
 
+def is_json(file: str) -> bool:
+    return file.lower().endswith(".json")
+
+
 def is_markdown(file: str) -> bool:
     return file.lower().endswith(MARKDOWN)
 

@@ -63,7 +63,7 @@ def write_edits(
     """Return the files with the drift of a plan's items in them, and what was left out."""
     documents = declarations.documents
     masker = masker.trusting(entry.spec for entry in declarations.entries)
-    screens = {file: SecretScreen(masker, document.raw) for file, document in documents.items()}
+    screens = {file: SecretScreen(masker, each.raw, file) for file, each in documents.items()}
 
     edits, refused = _choose_edits(declarations, items, screens)
     sources = {file: _editable(documents[file]) for file in _by_file(edits)}

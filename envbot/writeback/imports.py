@@ -45,7 +45,7 @@ def import_live(
     document = _load(file, new_file(blank) if raw is None else raw, context)
     source = EditableFile(document.raw, packages.stem, LITERAL_KEYS)
     context = replace(context, project=document.project or None)
-    screen = SecretScreen(masker.trusting(entry.spec for entry in document.entries), raw)
+    screen = SecretScreen(masker.trusting(entry.spec for entry in document.entries), raw, file)
     names = {e.name for e in document.entries if e.provider == provider and e.external_id is None}
     lives, left_out = _importable(provider, lives, names, screen)
 

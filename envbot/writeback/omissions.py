@@ -67,11 +67,13 @@ def secret(place: str) -> Reason:
     )
 
 
-def random_word(place: str, *, file_exists: bool) -> Reason:
+def random_word(place: str, *, file_exists: bool, takes_comments: bool) -> Reason:
     """Return the reason for a value with a random-looking word that the file does not hold."""
     way_out = "paste that line from the console into a YAML comment of the file, and sync again"
     if not file_exists:
         way_out = "declare the environment by hand"
+    elif not takes_comments:
+        way_out = "copy the live value into the file by hand"
     return Reason(
         "The live value holds a random-looking word, which could be a secret.",
         f"{_ROTATE.format(place)} If it is harmless, {way_out}.",

@@ -7,6 +7,7 @@ from envbot.core.model import BLANK, METADATA, NAME, Spec
 from envbot.core.secrets import Masker
 from envbot.core.secrets.live import texts_of, undeclared_words
 from envbot.core.secrets.randomness import unreadable_words
+from envbot.source.paths import is_json
 from envbot.writeback import omissions
 from envbot.writeback.omissions import Reason
 
@@ -14,12 +15,13 @@ from envbot.writeback.omissions import Reason
 class SecretScreen:
     """A screen judges the live values that are to go into one file.
 
-    `raw` is what the file holds now, or None if there is no such file yet.
+    `raw` is what the file holds now, or None if there is no such file yet. `file` is its path.
     """
 
-    def __init__(self, masker: Masker, raw: bytes | None = None) -> None:
+    def __init__(self, masker: Masker, raw: bytes | None = None, file: str = "") -> None:
         self._masker = masker
         self._raw = raw
+        self._file = file
 
     def objection(self, live: Spec, paths: Iterable[str], declared: Spec = BLANK) -> Reason | None:
         """Return why these live fields must not be written, if one of them holds a new secret."""
@@ -31,7 +33,9 @@ class SecretScreen:
             words = undeclared_words(path, live.fields[path], [declared])
             if words and (words := words - self._words_in_file):
                 place = self._place(live, path, words)
-                return omissions.random_word(place, file_exists=self._raw is not None)
+                return omissions.random_word(
+                    place, file_exists=self._raw is not None, takes_comments=not is_json(self._file)
+                )
         return None
 
     def may_show(self, name: str) -> bool:

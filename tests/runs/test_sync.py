@@ -1,11 +1,13 @@
 """These whole runs show that sync and import leave a repository that `validate` passes."""
 
+import json
+
 import pytest
 
 from envbot.core.tags import Author, tags_for_create
 from envbot.declaration.parse import parse
 from tests.core.secret_corpus import fill
-from tests.runs.world import described, scripted
+from tests.runs.world import described, envbot, scripted
 from tests.writeback.helpers import CONTEXT
 
 NO_FI = "if true; then\n  make\n"
@@ -87,3 +89,20 @@ def test_a_well_known_token_among_the_hosts_is_neither_shown_nor_synced(world):
     shown = world.cli("drift").out + world.cli("sync").out
     assert "looks like a secret" in shown
     assert token not in shown + world.file.read_text()
+
+
+def test_the_remedy_for_a_random_word_asks_for_no_comment_in_json(make_world):
+    world = make_world("claude")
+    file = world.folder / "environment.json"
+    declared = {"name": "build", "config": {"type": "cloud"}}
+    file.write_text(json.dumps(declared))
+    envbot("apply", str(file), "--yes", env=world.cloud.variables)
+    world.edit("build", f"Sheet {WORD}")
+
+    def sync():
+        return envbot("sync", str(file), "--format", "json", env=world.cloud.variables).json
+
+    [omission] = sync()["omissions"]
+    assert omission["remedy"].endswith("copy the live value into the file by hand.")
+    file.write_text(json.dumps(declared | {"description": f"Sheet {WORD}"}))
+    assert sync()["omissions"] == []
