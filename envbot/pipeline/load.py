@@ -17,7 +17,8 @@ from envbot.declaration.load import Declarations, load
 from envbot.declaration.lost import unread_successors
 from envbot.pipeline.repository import describe
 from envbot.pipeline.run import Run
-from envbot.providers.account import written_address, written_workspace
+from envbot.pipeline.workspaces import split_by_workspace, workspace_risks
+from envbot.providers.account import written_address
 from envbot.source.tree import Tree
 
 # Sync reads scripts that it may be about to mend; warnings are for whoever is editing them.
@@ -84,6 +85,10 @@ def load_changeset(
         problems = _without_old_warnings(problems, head, base)
     elif checks == "all":
         problems += scripts.lint(head.readable)
+    risks: list[Risk] = []
+    if base and base is not head:
+        risks = [*_provider_risks(head, base), *workspace_risks(pairing, head, base)]
+        pairing = split_by_workspace(pairing, head, base)
     deleted = tuple(entry for entry in pairing.deleted if not _provider_dropped(entry, head))
     return Changeset(
         head=head,
@@ -91,7 +96,7 @@ def load_changeset(
         pairing=replace(pairing, deleted=deleted),
         repository=describe(run, paths, tree, head),
         problems=tuple(problems),
-        risks=tuple(_provider_risks(head, base)) if base else (),
+        risks=tuple(risks),
     )
 
 
@@ -165,6 +170,3 @@ def _provider_risks(head: Declarations, base: Declarations) -> Iterator[Risk]:
             address = written_address(provider, blocks[provider])
             if address != written_address(provider, old_block):
                 yield Risk("address-changed", details=details | {"address": address})
-            workspace = written_workspace(provider, blocks[provider])
-            if workspace != written_workspace(provider, old_block):
-                yield Risk("workspace-changed", details=details | {"workspace": workspace})

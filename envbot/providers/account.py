@@ -108,6 +108,14 @@ def written_workspace(provider: str, settings: Mapping[str, str]) -> str:
     return str(settings.get("workspace_id") or "")
 
 
+def named_workspace(provider: str, settings: Mapping[str, str]) -> str:
+    """Return the workspace that a block picks, be it by a header or as part of the address."""
+    picks_address = "{workspace_id}" in PROVIDERS[provider].address
+    if picks_address and not written_address(provider, settings):
+        return str(settings.get("workspace_id") or "")
+    return written_workspace(provider, settings)
+
+
 def review_may_use(
     provider: str,
     settings: Mapping[str, str],

@@ -33,10 +33,32 @@ def _about_file(risk: Risk) -> str:
     file, provider = risk.details["file"], risk.details["provider"]
     if risk.code == "provider-dropped":
         return f"`{file}` drops `{provider}`: its environments there stay, unmanaged."
-    setting = "workspace" if risk.code == "workspace-changed" else "address"
-    value = risk.details[setting]
-    target = f"`{value}`" if value else "the default"
-    return f"`{file}` changes the {setting} of `{provider}` to {target}."
+    if risk.code == "address-changed":
+        address = _setting(risk.details["address"])
+        return f"`{file}` changes the address of `{provider}` to {address}."
+    return _about_workspace(risk)
+
+
+def _about_workspace(risk: Risk) -> str:
+    file, provider = risk.details["file"], risk.details["provider"]
+    old, new = risk.details["old_workspace"], risk.details["workspace"]
+    cause = f"`{file}` changes the workspace of `{provider}` to {_setting(new)}."
+    if risk.code == "workspace-left":
+        cause = f"Entries move to `{file}`, whose workspace on `{provider}` is {_setting(new)}."
+    names = join_with_and([f"`{name}`" for name in risk.details["names"]])
+    if not names:
+        return cause
+    # The default or a variable may stand for the very workspace that the other side spells out.
+    is_certain = all(workspace and "${" not in workspace for workspace in (old, new))
+    start = "The" if is_certain else "Unless that is the same workspace as before, the"
+    return (
+        f"{cause} {start} merge creates the environments anew there, with new ids, and leaves "
+        f"the old ones live: {names}."
+    )
+
+
+def _setting(value: str) -> str:
+    return f"`{value}`" if value else "the default"
 
 
 def _deed(risk: Risk, item: EnvironmentPlan, name: str) -> str:

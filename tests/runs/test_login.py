@@ -14,7 +14,7 @@ from envbot.standins.logins import (
 )
 from envbot.standins.oidc import OidcStandIn
 from envbot.standins.server import Response
-from tests.runs.world import FILE, described, envbot, project, report_of
+from tests.runs.world import FILE, column, described, envbot, project, report_of
 
 MANY = {f"env-{number}": {} for number in range(30)}
 
@@ -259,3 +259,64 @@ def test_an_import_writes_a_block_that_logs_in_the_same_way(runner, gate, tmp_pa
     expected = {"claude": {}, "qoder": {"api_key": "${QODER_SA_KEY}"}}[gate.first.name]
     assert yaml.safe_load(file.read_text())["providers"] == {gate.first.name: expected}
     assert envbot("plan", file, "--format", "json", env=env).actions == {"by-hand": "adopt"}
+
+
+def names_in(workspace):
+    return sorted(each["name"] for each in workspace.active())
+
+
+def in_workspace(workspace, *names):
+    return with_block("claude", {name: {} for name in names}, workspace_id=workspace)
+
+
+@pytest.mark.parametrize("kept", [["a", "b"], ["a"]])
+def test_the_review_of_a_new_workspace_shows_creates_and_what_stays_behind(claude, world_at, kept):
+    world = world_at(claude, ANTHROPIC_API_KEY=claude.key)
+    world.push(files={FILE: in_workspace(FIRST_WORKSPACE, "a", "b")})
+    number = world.open(files={FILE: in_workspace(SECOND_WORKSPACE, *kept)})
+    creates = dict.fromkeys(kept, "create")
+    assert column(world.review(number), "action") == creates
+    assert "The merge creates the environments anew there" in world.comment(number)
+    assert "leaves the old ones live: `a` and `b`." in world.comment(number)
+    assert column(world.merge(number), "action") == creates
+    assert names_in(claude.first) == ["a", "b"]
+    assert names_in(claude.workspaces[SECOND_WORKSPACE]) == kept
+
+
+def test_an_entry_that_moves_to_a_file_of_another_workspace_is_a_risk(claude, world_at):
+    world = world_at(claude, ANTHROPIC_API_KEY=claude.key)
+
+    def files(first, second):
+        return {
+            "envs/one.yaml": in_workspace(FIRST_WORKSPACE, *first),
+            "envs/two.yaml": in_workspace(SECOND_WORKSPACE, *second),
+        }
+
+    world.push(files=files(["a", "b"], ["c"]), path="envs")
+    number = world.reviewed(files=files(["a"], ["b", "c"]), path="envs")
+    assert "Entries move to `envs/two.yaml`" in world.comment(number)
+    assert "leaves the old ones live: `b`." in world.comment(number)
+    assert world.merge(number, path="envs").status == 0
+    assert names_in(claude.first) == ["a", "b"]
+    assert names_in(claude.workspaces[SECOND_WORKSPACE]) == ["b", "c"]
+
+
+def test_spelling_out_the_same_workspace_keeps_ids_and_removes_nothing_unseen(claude, world_at):
+    world = world_at(claude)
+    world.push(described(a="One", b="One"))
+    before = claude.first.named("a")["id"]
+    renamed = {"a": {"name": "renamed", "description": "Two"}}
+    number = world.reviewed(
+        files={FILE: with_block("claude", renamed, workspace_id=FIRST_WORKSPACE)}
+    )
+    assert "Unless that is the same workspace as before" in world.comment(number)
+    assert column(world.merge(number), "action") == {"renamed": "update", "b": "orphan"}
+    assert claude.first.named("renamed")["id"] == before
+    assert world.live() == {"renamed": "Two", "b": "One"}
+
+
+def test_a_new_bailian_workspace_is_a_risk_too(make_world):
+    world = make_world("bailian")
+    world.push(files={FILE: with_block("bailian", {"a": {}}, workspace_id="one")})
+    number = world.reviewed(files={FILE: with_block("bailian", {"a": {}}, workspace_id="two")})
+    assert "changes the workspace of `bailian` to `two`" in world.comment(number)
