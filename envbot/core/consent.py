@@ -57,7 +57,10 @@ def agrees_to_whole(consent: Consent, item: EnvironmentPlan) -> bool:
     conflicts = any(change.origin is Origin.CONFLICT for change in item.changes)
     bots_count = consent.on_drift == "revert" and item.action is Action.UPDATE and not conflicts
     for review in _unspent(consent, item):
-        if state in review.shown.seen and (review.attended or bots_count):
+        # Under another's stamp, a conflict with an earlier merge looks like drift from here on.
+        may_hide_conflict = review.earlier and item.applied_elsewhere
+        counts = review.attended or (bots_count and not may_hide_conflict)
+        if counts and state in review.shown.seen:
             return True
     return state in consent.seen
 

@@ -84,6 +84,15 @@ def test_a_bot_never_agrees_to_remove_an_edit():
     assert verdict(merged(item, review_of(item, **BOT), on_drift="revert")) == "removal-loses-edit"
 
 
+def test_a_bots_conflict_with_a_laptop_does_not_turn_into_drift_at_the_next_push():
+    live = applied(OLD)
+    laptop = entry(description="from a laptop")
+    live = replace(live, spec=laptop.spec, tags=tags_for_update(laptop, Author(None), live))
+    review = review_of(planned(live), earlier=True, **BOT)
+    next_push = planned(live, entry(description="new", setup_script="more"), base=NEW)
+    assert verdict(merged(next_push, review, on_drift="revert")) == "unattended"
+
+
 def test_consent_to_a_field_is_none_to_remove_the_environment():
     live = applied(OLD, **CONFLICT)
     review = review_of(planned(live), "keep")
