@@ -39,6 +39,7 @@ class Oracle:
         self.identities = {}  # by every name that was ever declared
         self.vouched = defaultdict(set)  # by identity and field: what the branch may overwrite
         self.from_laptops = defaultdict(set)  # likewise, and what a laptop may overwrite as well
+        self.left_behind = defaultdict(set)  # by id and field: what a replaced one was given
         self.last_by_laptop = set()  # the identities that a laptop has applied since the branch did
         self.shown = {}  # by open pull request: (id, field, value) that its comment shows going
         self.consent = set()  # the same, of merged ones, and not used yet
@@ -107,10 +108,8 @@ class Oracle:
         """A rename that lost its runs can end as a create. The old one keeps what it was given."""
         for id, found in live.items():
             if id not in self.foreign and self.identities.get(found.name) == identity:
-                self.identities[found.name] = id
                 for field in FIELDS:
-                    self.vouched[id, field] = set(self.vouched[identity, field])
-                    self.from_laptops[id, field] = set(self.from_laptops[identity, field])
+                    self.left_behind[id, field] |= self.vouched[identity, field]
 
     def _judge_write(self, id, old, new, by, base):
         identity = self.identities[old.name]
@@ -120,6 +119,7 @@ class Oracle:
         for field in lost:
             value, vouched = getattr(old, field), self.vouched[identity, field]
             allowed = value in (self._laptops_own(identity, field) if by == "laptop" else vouched)
+            allowed |= value in self.left_behind[id, field]
             if by == "merge":
                 allowed |= (id, field, value) in self.consent
                 # The base's value is no edit, unless it is a roll-back of what has been applied.

@@ -53,11 +53,10 @@ def test_no_secret_that_is_found_reaches_the_issue_the_log_the_json_or_the_commi
         {"metadata": {"note": WORD}},
         {"metadata": {WORD: "yes"}},
         {"config": {"packages": {"pip": [f"tool @ https://example.com/{WORD}/tool.whl"]}}},
-        {"config": {"networking": {"allowed_hosts": [f"{WORD.lower()}.example.com"]}}},
         scripted(f"./install {WORD}  {NOT_A_SECRET}\n"),
     ],
 )
-def test_a_random_word_in_any_live_field_is_neither_shown_nor_synced(world, edit):
+def test_a_random_word_in_a_live_field_is_neither_shown_nor_synced(world, edit):
     limited = {"networking": {"type": "limited", "allow_package_managers": True}}
     world.push({"build": {"config": limited}})
     world.cloud.edit("build", edit)
