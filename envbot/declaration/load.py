@@ -13,7 +13,14 @@ from envbot.core.quoting import quoted
 from envbot.declaration.document import Document, LoadOptions
 from envbot.declaration.lock import Tracked, find_tracked
 from envbot.declaration.parse import MAX_PROBLEMS, Parsed
-from envbot.declaration.select import PassedOver, Reach, parse_if_declaration, unreadable
+from envbot.declaration.select import (
+    PassedOver,
+    Reach,
+    in_untrusted_folder,
+    parse_if_declaration,
+    trusts_folder,
+    unreadable,
+)
 from envbot.source import ant
 from envbot.source.paths import covers, folders, is_yaml, unnamed_folders
 from envbot.source.tree import Tree
@@ -64,6 +71,7 @@ def load(
 
     A file that `reuse` has with the same bytes, such as most of a base, is not parsed again.
     `everywhere` adds what `ant` would not find from here, but another run's paths may spell out.
+    It leaves out each file that is an environment by its folder alone.
     """
     loader = _Loader(tree, options, reuse or Declarations(), everywhere)
     files_by_path = {path: loader.select(path) for path in paths}
@@ -91,6 +99,7 @@ class _Loader:
         self._named: dict[str, bytes] = {}  # the files that were given by their own path
         self._known_as: dict[str, str] = {}  # by a file or a link, the name that its result has
         self._found_by_ant: set[str] = set()  # the files that `ant` would come upon too
+        self._in_trusted_folder: set[str] = set()  # the files for which their folder is enough
         self._lock_files: set[str] = set()
         self._results: dict[str, _Result] = {}
         self._parsed_files: dict[str, _ParsedFile] = {}
@@ -172,6 +181,8 @@ class _Loader:
                 self._lock_files.add(file)
             elif found_by_ant or self._everywhere:
                 self._found_by_ant.add(file)
+                if trusts_folder(path, file) and not self._everywhere:
+                    self._in_trusted_folder.add(file)
                 selected.append(file)
             elif is_yaml(file):
                 selected.append(file)
@@ -237,8 +248,11 @@ class _Loader:
             result = earlier.result
         else:
             result = parse_if_declaration(file, raw, self._options, reach)
-        self._results[file] = result
         self._parsed_files[file] = _ParsedFile(*inputs, result)
+        needs_trust = isinstance(result, Parsed) and result.by_folder_alone
+        if needs_trust and file not in self._in_trusted_folder:
+            result = in_untrusted_folder(file)
+        self._results[file] = result
 
     def _refuse(self, file: str, error: EnvbotError, named: bool) -> None:
         """Record a file that cannot be read. An error that is no file's fault goes on."""

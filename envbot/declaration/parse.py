@@ -27,6 +27,7 @@ class Parsed:
     problems: list[Problem]
     document: Document | None = None  # unless `sound`, only the parts that could be understood
     sound: bool = False
+    by_folder_alone: bool = False  # nothing but its folder's name makes it an environment
 
 
 def parse(file: str, raw: bytes, options: LoadOptions) -> tuple[Document | None, list[Problem]]:

@@ -4,6 +4,7 @@
 and manuals in such folders too. Those are named, and are neither created nor refused.
 """
 
+import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -68,6 +69,22 @@ def parse_if_declaration(
     return _parse_found(content, options)
 
 
+def trusts_folder(path: str, file: str) -> bool:
+    """Return whether a search of `path` takes a file for an environment by its folder alone.
+
+    It does in an `environments/` that the path names, and in the one at the top of the repository,
+    where `ant`'s users keep theirs. A deeper one may as well hold a manual or deployment settings.
+    """
+    parent, folder = posixpath.split(posixpath.dirname(file))
+    return not parent or folder in path.split("/")
+
+
+def in_untrusted_folder(file: str) -> PassedOver:
+    """Return the result of a file that only its folder speaks for, where that is not enough."""
+    reason = "It has no `config`, and no path names its folder."
+    return _noted(file, reason, "Give it `config: {type: cloud}`, or add its folder to the paths.")
+
+
 def unreadable(
     file: str, problem: Problem, options: LoadOptions, named: bool
 ) -> Parsed | PassedOver:
@@ -122,6 +139,8 @@ def _parse_found(content: Content, options: LoadOptions) -> Parsed | PassedOver:
     typed_and_placed = content.written_kind == content.place.kind and not content.markdown
     if errors and not telling and not typed_and_placed:
         return _noted_for(file, errors[0], "notice")
+    if not telling and content.data.keys().isdisjoint(("config", "scope", "type")):
+        return replace(parsed, by_folder_alone=True)
     return parsed
 
 

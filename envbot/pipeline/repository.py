@@ -5,7 +5,7 @@ They are read only when it asks, which it does before a removal or a takeover.
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
@@ -13,6 +13,7 @@ from functools import cache, partial
 from envbot.core.model import Entry, Live
 from envbot.core.ownership import Repository
 from envbot.core.problems import EnvbotError
+from envbot.core.stamp import read_stamp
 from envbot.declaration.load import Declarations, load
 from envbot.declaration.parse import parse
 from envbot.pipeline.run import Run
@@ -32,11 +33,16 @@ class _References:
 
 def describe(run: Run, paths: Sequence[str], tree: Tree, head: Declarations) -> Repository:
     references = cache(partial(_find_references, run, tree, head))
+    entries_in = cache(partial(_entries_in, run, tree, head))
+
+    def referrer(provider: str, live: Live) -> str | None:
+        return _referrer(references(), provider, live) or _stamped_file(entries_in, provider, live)
+
     return Repository(
         author=run.author,
         covers=cache(partial(covers, paths)),
-        entries_in=cache(partial(_entries_in, run, tree, head)),
-        referrer=lambda provider, live: _referrer(references(), provider, live),
+        entries_in=entries_in,
+        referrer=referrer,
         unread=lambda: references().unread,
         default_project=partial(_default_project, run, head),
         passes_over=cache(partial(_passes_over, tree, head)),
@@ -102,6 +108,23 @@ def _referrer(references: _References, provider: str, live: Live) -> str | None:
     for file, raw in references.broken.items():
         if any(_mentions(raw, word) for word in words):
             return file
+    return None
+
+
+def _stamped_file(
+    entries_in: Callable[[str], Sequence[Entry] | None], provider: str, live: Live
+) -> str | None:
+    """Return the file that the stamp names, if that still declares the environment.
+
+    The search for references leaves out a file that only its folder speaks for. A stamp shows that
+    some run does read it.
+    """
+    stamp = read_stamp(live)
+    if not stamp or not stamp.file:
+        return None
+    for entry in entries_in(stamp.file) or ():
+        if (entry.provider, entry.name) == (provider, live.spec.name):
+            return stamp.file
     return None
 
 

@@ -109,6 +109,9 @@ def test_what_is_no_environment_to_ant_either_is_passed_over_in_silence(file, te
         ("environments/page.md", markdown("title: Staging\n", "Prose."), "notice"),
         ("environments/page.md", markdown("description: d\n", "Prose."), "notice"),
         ("environments/page.md", markdown("name: a\n", "Long. " * 500), "notice"),
+        ("docs/environments/qa.md", markdown("description: d\n"), "notice"),
+        ("docs/environments/qa.md", markdown("", "Prose."), "notice"),
+        ("infra/environments/prod.yaml", "name: prod", "notice"),
         ("environments/index.md", markdown("", "Prose."), "notice"),
         ("environments/big.json", CLOUD_JSON + " " * LARGEST_FOUND, "notice"),
         ("environments/note.md", markdown("type: Environment\ntitle: a: b\n"), "notice"),
@@ -168,6 +171,26 @@ def test_another_kind_is_no_environment_even_when_a_shell_names_it(file, text):
     result = loaded({file: text}, file)
     assert (result.entries, said(result)) == ((), [("passed-over", "notice")])
     assert result.unmatched == (file,)
+
+
+@pytest.mark.parametrize(
+    ("paths", "names"),
+    [
+        (["x"], ["b", "c"]),
+        (["**/*.json"], ["b", "c"]),
+        (["x/environments"], ["a", "b", "c"]),
+        (["**/environments/*.json"], ["a", "b", "c"]),
+        (["x/environments", "."], ["a", "b", "c"]),
+        ([".", "x/environments/a.json"], ["a", "b", "c"]),
+    ],
+)
+def test_a_deeper_folder_speaks_for_a_file_only_when_a_path_names_it(paths, names):
+    files = {
+        "x/environments/a.json": '{"name": "a"}',
+        "x/environments/b.json": '{"config": {}}',
+        "x/environments/c.json": '{"type": "environment"}',
+    }
+    assert [entry.name for entry in loaded(files, *paths).entries] == names
 
 
 def test_a_json_file_is_refused_in_the_words_of_json():

@@ -116,6 +116,41 @@ def test_what_another_path_declares_where_ant_does_not_search_is_not_pruned(worl
     assert (result.status, sorted(world.live())) == (0, ["api", "web"])
 
 
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"environments/staging.yaml": "name: staging\n"},
+        {"deploy/environments/staging.yaml": "name: staging\n"},
+        {"docs/environments/staging.md": "---\ndescription: How to use staging\n---\n"},
+    ],
+)
+def test_a_file_that_only_its_folder_speaks_for_cancels_no_removal_of_another_path(world, other):
+    world.push(files=world.files({"a": {}, "staging": {}}) | other)
+    result = world.merge(world.reviewed({"a": {}}))
+    assert (result.status, list(world.live())) == (0, ["a"])
+
+
+def test_manuals_and_settings_in_deeper_folders_fail_no_apply_on_another_provider(make_world):
+    world = make_world("qoder")
+    others = {
+        "docs/environments/qa.md": "---\ndescription: QA\n---\n",
+        "infra/environments/prod.yaml": "name: prod\n",
+    }
+    result = world.push(files=world.files({"a": {}}) | others, path=".")
+    assert (result.status, list(world.live())) == (0, ["a"])
+    assert codes(result) == ["passed-over"] * 2
+
+
+def test_sync_leaves_the_config_by_which_a_deeper_file_is_read(make_world):
+    world = make_world("qoder")
+    write(world.folder, {"x/environments/web.yaml": "name: web\nconfig:\n  setup_script: make\n"})
+    where, env = (".", "--provider", "qoder"), world.cloud.variables
+    assert envbot("apply", *where, "--yes", env=env).status == 0
+    world.cloud.edit("web", {"config": {"setup_script": None}})
+    assert envbot("sync", *where, env=env).status == 0
+    assert envbot("plan", *where, "--format", "json", env=env).actions == {"web": "none"}
+
+
 def test_an_environment_whose_file_is_passed_over_is_no_orphan(world, cli):
     write(world.folder, {"environments/a.json": JSON, "environments/z.json": JSON})
     cli("apply", "environments", "--yes")
