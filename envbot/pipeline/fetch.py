@@ -58,7 +58,7 @@ def fetch(run: Run, changeset: Changeset, connector: Connector = resolve_account
         share = shares[account]
         unread = Fetched(share.files, Pairing(tuple(share.declared), tuple(share.deleted)))
         if isinstance(account, Problem):
-            return replace(unread, problem=account)
+            return replace(unread, problem=_with_file(account, changeset, share.files[0]))
         try:
             return _read(run, changeset, account, unread)
         except EnvbotError as error:
@@ -69,6 +69,13 @@ def fetch(run: Run, changeset: Changeset, connector: Connector = resolve_account
     except KeyboardInterrupt:
         run.stop.set()
         raise
+
+
+def _with_file(problem: Problem, changeset: Changeset, file: str) -> Problem:
+    """Name a single-environment file that needs a credential, since it shows no provider itself."""
+    if problem.code == "missing-credential" and changeset.document(file).single:
+        return replace(problem, file=file)
+    return problem
 
 
 def _share_out(

@@ -141,6 +141,14 @@ def test_manuals_and_settings_in_deeper_folders_fail_no_apply_on_another_provide
     assert codes(result) == ["passed-over"] * 2
 
 
+def test_a_missing_credential_names_the_file_that_needs_it(make_world):
+    world = make_world("qoder")
+    files = world.files({"a": {}}) | {"environments/prod.yaml": "name: prod\n"}
+    result = world.push(files=files, path=".")
+    assert (result.status, codes(result)) == (1, ["missing-credential"])
+    assert "environments/prod.yaml" in result.log
+
+
 def test_sync_leaves_the_config_by_which_a_deeper_file_is_read(make_world):
     world = make_world("qoder")
     write(world.folder, {"x/environments/web.yaml": "name: web\nconfig:\n  setup_script: make\n"})
