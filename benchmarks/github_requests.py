@@ -1,6 +1,6 @@
 """This benchmark counts a job's requests to GitHub's stand-in.
 
-RELEASE is the source folder of the version to compare with. The workflow has no checkout.
+The workflow has no checkout.
 """
 
 import os

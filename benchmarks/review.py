@@ -1,7 +1,7 @@
 """Measure a small review in a large repository.
 
-The pull request changes the
-description in one of many files, each of which holds a large script of its own.
+The pull request changes the description in one of many files, each of which holds a large script
+of its own.
 """
 
 import json
