@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from envbot.core.consent import Consent
+from envbot.core.consent import Consent, needs_review
 from envbot.core.gate import decide_step
 from envbot.core.model import Live, Spec
-from envbot.core.plan import Note, Permit
+from envbot.core.plan import Note, Origin, Permit
 from envbot.core.reviews import (
     MOST_DEEDS,
     Review,
@@ -336,3 +336,42 @@ def test_undoing_an_archive_needs_a_person_who_was_shown_it(declared, facts, exp
     item = merged(item, *reviews)
     assert (item.outcome, item.notes) == (expected, (Note("unseen-archive"),) if expected else ())
     assert decide_step(shown, Consent(merge=True, assumed=True)).permit
+
+
+def test_what_creates_or_writes_nothing_needs_no_review():
+    archived = replace(applied(OLD), archived=True)
+    (create,) = plan([OLD], [], [OLD], archived=[archived])
+    blocked = planned(applied(OLD, **CONFLICT)).blocked()
+    assert (needs_review(create), needs_review(blocked)) == (False, False)
+
+
+@pytest.mark.parametrize(("source", "earlier"), [(MAIN, True), (COMMAND_LINE, False)])
+def test_a_bot_may_revert_what_is_known_to_be_plain_drift(source, earlier):
+    item = planned(applied(OLD, source=source, **DRIFT))
+    review = review_of(item, earlier=earlier, **BOT)
+    assert verdict(merged(item, review, on_drift="revert")) == BOTH
+
+
+def test_a_rename_is_recorded_with_the_id_of_its_environment():
+    live = applied(OLD)
+    shown = review_of(planned(live, entry(name="renamed", description="old"))).shown
+    assert shown.deeds[environment_id("qoder", "renamed", live.id)] == "update"
+
+
+def test_a_values_id_stays_as_comments_have_stored_it():
+    live = replace(applied(OLD), id="env_1")
+    (change,) = planned(live).changes
+    assert value_id(live, change) == "vJAw7CLc"
+
+
+def test_a_create_does_not_keep_what_follows_it_out_of_the_record():
+    live = applied(OLD, **CONFLICT)
+    (create,) = plan([entry("other")], [])
+    assert record([create, planned(live)], False).seen == {fingerprint("qoder", live)}
+
+
+def test_an_earlier_merges_field_under_a_laptops_stamp_is_a_conflict():
+    live = applied(OLD, source=COMMAND_LINE, **CONFLICT)
+    review = review_of(planned(live), earlier=True)
+    (change,) = merged(planned(live, base=NEW), review).changes
+    assert change.origin is Origin.CONFLICT

@@ -227,3 +227,17 @@ def test_an_unknown_name_in_only_is_an_error_that_stops_the_others_too():
         Problem("bad-setting", message, "Give an environment's name or key."),
     )
     assert result.items[0].action == "skipped"
+
+
+@pytest.mark.parametrize(
+    ("consent", "action"),
+    [
+        (Consent(), Action.BLOCKED),
+        (Consent(merge=True, overwrite=True), Action.BLOCKED),
+        (MERGE, Action.CREATE),
+    ],
+)
+def test_a_create_under_a_name_that_the_archive_holds_is_never_permitted(consent, action):
+    archived = replace(applied(OLD), archived=True)
+    (item,) = decided(plan([OLD], [], [OLD], archived=[archived], provider="ark"), consent)
+    assert (item.action, item.permit) == (action, None)

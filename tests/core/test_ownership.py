@@ -115,3 +115,10 @@ def test_either_a_project_or_a_stamp_makes_it_tagged():
 def test_a_stamp_whose_project_tag_was_deleted_is_no_other_projects():
     live = without(PROJECT_TAG, applied(entry()))
     assert foreign_owner(live, entry(), entry(), repository(repository=None)) is None
+
+
+def test_what_a_file_that_is_passed_over_applied_is_no_orphan():
+    known, live = repository(), applied(entry())
+    passing_over = replace(known, passes_over=lambda file: file == "agents.yaml")
+    assert is_orphan(live, known, {"shop"})
+    assert not is_orphan(live, passing_over, {"shop"})
