@@ -375,3 +375,11 @@ def test_an_earlier_merges_field_under_a_laptops_stamp_is_a_conflict():
     review = review_of(planned(live), earlier=True)
     (change,) = merged(planned(live, base=NEW), review).changes
     assert change.origin is Origin.CONFLICT
+
+
+def test_the_branchs_own_value_under_a_laptops_stamp_is_pending():
+    live = applied(OLD)
+    review = review_of(planned(live), earlier=True)
+    restamped = replace(live, tags=tags_for_update(OLD, Author(None), live, overwrites_edit=False))
+    (change,) = merged(planned(restamped, base=NEW), review).changes
+    assert change.origin is Origin.PENDING
