@@ -43,6 +43,21 @@ inputs:
     description: Keeps apart the comments, issues and sync branches.
   mask:
     description: Regular expressions to hide in every output.
+  offline:
+    description: Compare the base with the head only, and use no credential.
+    default: "false"
+  labels:
+    description: Label a pull request with its risks.
+    default: "false"
+  check_packages:
+    description: Ask deps.dev about the packages.
+    default: "false"
+  report_unmanaged:
+    description: In a drift check, list the environments made by hand.
+    default: "false"
+  usage_days:
+    description: How many days of sessions to count; 0 turns that off.
+    default: "7"
 
 outputs:
   has_changes:
@@ -222,6 +237,11 @@ runs:
         INPUT_FAIL_ON_DRIFT: ${{ inputs.fail_on_drift }}
         INPUT_COMMENT_KEY: ${{ inputs.comment_key }}
         INPUT_MASK: ${{ inputs.mask }}
+        INPUT_OFFLINE: ${{ inputs.offline }}
+        INPUT_LABELS: ${{ inputs.labels }}
+        INPUT_CHECK_PACKAGES: ${{ inputs.check_packages }}
+        INPUT_REPORT_UNMANAGED: ${{ inputs.report_unmanaged }}
+        INPUT_USAGE_DAYS: ${{ inputs.usage_days }}
       # -I keeps the checkout off the import path, -S the runner's packages. With exec, the signal
       # of a cancelled job reaches envbot, which then reports what it has done.
       run: |

@@ -67,9 +67,10 @@ def test_the_readme_lists_every_page():
 
 def test_the_problem_codes_are_those_in_the_source():
     source = "".join(read(path) for path in ROOT.glob("envbot/**/*.py"))
-    documented = re.findall(
-        r"(?m)^\| `([a-z-]+)` \|", read("docs/problems.md") + read("docs/scripts.md")
-    )
+    tables = read("docs/problems.md") + read("docs/scripts.md")
+    for page in PAGES:
+        tables += read(page).partition("\n## Problems\n")[2].partition("\n## ")[0]
+    documented = re.findall(r"(?m)^\| `([a-z-]+)` \|", tables)
     assert sorted(documented) == sorted(set(re.findall(r'Problem\(\s*"([a-z-]+)"', source)))
 
 

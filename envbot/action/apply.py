@@ -16,9 +16,10 @@ from envbot.core.report import Report, report_of
 from envbot.declaration.load import Declarations, load
 from envbot.github import commits
 from envbot.pipeline.apply import apply as apply_plan
+from envbot.pipeline.decide import decide
 from envbot.pipeline.fetch import fetch
 from envbot.pipeline.load import Changeset, load_changeset
-from envbot.pipeline.plan import LivePlan, decide, make_plan
+from envbot.pipeline.plan import LivePlan, make_plan
 
 
 def apply(job: Job) -> bool:
@@ -38,7 +39,7 @@ def apply(job: Job) -> bool:
     else:
         plan = make_plan(run, changeset, fetch(run, changeset))
         consent = Consent(overwrite=run.settings.overwrite)
-    plan = apply_plan(run, decide(run, plan, consent), consent)
+    plan = apply_plan(run, decide(run, changeset, plan, consent), consent)
     report = job.signed(report_of(plan, "apply"), event.sha)
     publish(run, report)
     posted = post(run, partial(post_outcomes, job, changeset, look_back, report))

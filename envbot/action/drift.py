@@ -10,7 +10,7 @@ from envbot.action.publish import add_problem, post, post_text, post_title, publ
 from envbot.core.problems import Problem
 from envbot.core.report import Report
 from envbot.github import commits, issues
-from envbot.pipeline.plan import check_drift
+from envbot.pipeline.decide import check_drift
 
 
 def drift(job: Job) -> bool:

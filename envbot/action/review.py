@@ -15,8 +15,8 @@ from envbot.core.report import Report, report_of
 from envbot.core.reviews import fingerprints_shown, record
 from envbot.github import comments, commits, pulls
 from envbot.github.event import PullEvent
+from envbot.pipeline.decide import decide
 from envbot.pipeline.load import Changeset, load_changeset
-from envbot.pipeline.plan import decide
 from envbot.source.git import MergedTree
 from envbot.source.paths import covers
 from envbot.source.tree import Snapshot
@@ -109,7 +109,7 @@ def _against_live(job: Job, pull: PullEvent, changeset: Changeset, base: str) ->
         return _offline(job, changeset, reason)
     on_drift: OnDrift = "keep" if _keeps_drift(job, pull) else "revert"
     consent = Consent(merge=True, on_drift=on_drift, reviews=earlier, assumed=True)
-    plan = decide(job.run, plan, consent)
+    plan = decide(job.run, changeset, plan, consent)
     if pull.by_bot:
         plan = plan.with_items(map(_with_bot_warning, plan.items))
     problems = []

@@ -11,8 +11,8 @@ from envbot.core.problems import EnvbotError, Problem
 from envbot.core.reviews import Review, Shown
 from envbot.github import comments, pulls
 from envbot.github.event import QueueEvent
+from envbot.pipeline.decide import decide
 from envbot.pipeline.load import Changeset, load_changeset, validation_report
-from envbot.pipeline.plan import decide
 from envbot.report.notes import note_text
 
 
@@ -45,7 +45,7 @@ def _holds(job: Job, queue: QueueEvent, changeset: Changeset) -> list[Problem]:
     review = Review(comment.state.shown if comment else Shown())
     consent = job.run.settings.merge_consent([review])
     problems = _not_compared(plan.account_problems)
-    for item in decide(job.run, plan, consent).items:
+    for item in decide(job.run, changeset, plan, consent).items:
         if item.outcome is Outcome.HELD and _is_changed(item):
             message = f"`{item.name}` will be held after this merge."
             problems.append(Problem("will-be-held", message, note_text(item), "warning"))

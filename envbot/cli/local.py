@@ -71,7 +71,7 @@ def plan(checkout: Checkout, base: str | None) -> Report:
     changeset = checkout.changeset(base, checks="none")
     checking = side_by_side(check_syntax_and_secrets, [changeset.head.readable], threads=1)
 
-    from envbot.pipeline.plan import preview
+    from envbot.pipeline.decide import preview
 
     planned = preview(checkout.run, changeset)
     in_scripts = tuple(next(checking))
@@ -81,7 +81,7 @@ def plan(checkout: Checkout, base: str | None) -> Report:
 
 
 def drift(checkout: Checkout) -> Report:
-    from envbot.pipeline.plan import check_drift
+    from envbot.pipeline.decide import check_drift
 
     return check_drift(checkout.run, checkout.paths, checkout.tree)
 
@@ -89,8 +89,9 @@ def drift(checkout: Checkout) -> Report:
 def apply(checkout: Checkout, base: str | None, yes: bool) -> Report:
     """Show the plan, ask, and write. With `yes` nobody is asked, and so nobody has seen it."""
     from envbot.pipeline.apply import apply as apply_plan
+    from envbot.pipeline.decide import decide, preview
     from envbot.pipeline.fetch import fetch
-    from envbot.pipeline.plan import decide, make_plan, preview
+    from envbot.pipeline.plan import make_plan
 
     run, changeset = checkout.run, checkout.changeset(base)
     consent = Consent(overwrite=run.settings.overwrite)
@@ -106,7 +107,7 @@ def apply(checkout: Checkout, base: str | None, yes: bool) -> Report:
             return Report("apply", (declined,), notice="nothing was changed")
         consent = replace(consent, seen=fingerprints_shown(shown.items), confirmed=shown.items)
     # An answer may have taken minutes, so the accounts are read after it.
-    decided = decide(run, make_plan(run, changeset, fetch(run, changeset)), consent)
+    decided = decide(run, changeset, make_plan(run, changeset, fetch(run, changeset)), consent)
     return report_of(apply_plan(run, decided, consent), "apply")
 
 

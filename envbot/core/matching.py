@@ -3,11 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from envbot.core.model import PROJECT_TAG, RESOURCE_TAG, Entry, Live
+from envbot.core.model import PROJECT_TAG, RESOURCE_TAG, Entry, Live, Location
 from envbot.core.ownership import Repository, foreign_owner, is_untagged
 from envbot.core.stamp import read_stamp, stamped_location
-
-Location = tuple[str, str]  # a file and a key, as a stamp records them
 
 
 class Inventory:

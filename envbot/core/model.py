@@ -29,6 +29,12 @@ PACKAGES = "config.packages."  # followed by the manager
 METADATA = "metadata."  # followed by the key
 
 Value = str | bool | tuple[str, ...] | None
+Location = tuple[str, str]  # an entry's file and key
+
+
+def place_of(provider: str, account: str) -> str:
+    """Return where environments live, such as `qoder`, or `qoder/prod` for a named account."""
+    return f"{provider}/{account}" if account else provider
 
 
 def is_script(path: str) -> bool:
@@ -136,10 +142,19 @@ class Entry:
     external_id: str | None = None  # `environment_id`, as written until it is expanded
     forwarded: bool = False  # lives behind another API of this provider
     locked_id: str | None = field(default=None, compare=False)  # in `ant`'s lock file; untrusted
+    account: str = ""  # the name that its provider's block gives the account, if any
 
     @property
     def name(self) -> str:
         return self.spec.name
+
+    @property
+    def place(self) -> str:
+        return place_of(self.provider, self.account)
+
+    @property
+    def location(self) -> Location:
+        return self.file, self.key
 
     @property
     def managed(self) -> bool:

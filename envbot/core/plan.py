@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 from typing import Any, Generic, Literal, Self, TypeVar
 
-from envbot.core.model import Entry, Live, Spec, Value
+from envbot.core.model import Entry, Live, Location, Spec, Value, place_of
 from envbot.core.problems import Problem
+from envbot.core.usage import Usage
 
 Disposal = Literal["archive", "delete", "keep"]
 
@@ -106,6 +107,18 @@ class EnvironmentPlan:
     permit: Permit | None = None
     outcome: Outcome | None = None
     notes: tuple[Note, ...] = ()
+    found_in: str = ""  # the name of its account, where it has no entry to give that
+    usage: Usage | None = None  # None where it was not asked for, or could not be read
+
+    @property
+    def account(self) -> str:
+        """Return the name of its account, or "" if the account has none."""
+        entry = self.entry or self.base
+        return entry.account if entry else self.found_in
+
+    @property
+    def place(self) -> str:
+        return place_of(self.provider, self.account)
 
     @property
     def writes(self) -> bool:
@@ -171,6 +184,7 @@ class Risk:
     code: str
     item: EnvironmentPlan | None = None  # None where it concerns a whole file
     details: Mapping[str, Any] = field(default_factory=dict)
+    about: tuple[Location, ...] = ()  # the entries that it concerns, where it has no item
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from envbot.core.model import Location
+
 Severity = Literal["error", "warning", "notice"]
 
 
@@ -20,6 +22,8 @@ class Problem:
     # What a warning is about (the place and its value, not its line), so that a review can tell
     # the warnings that a change touches from those that the base already had.
     subject: Hashable = field(default=None, compare=False)
+    # The entries that it concerns, so that a rule can deny it. None are listed for a whole file.
+    about: tuple[Location, ...] = field(default=(), compare=False)
 
     @property
     def text(self) -> str:

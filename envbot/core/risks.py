@@ -12,13 +12,19 @@ _Moves = Mapping[str, tuple[Value, Value]]  # by field: the value before, and th
 def find_risks(report: Report) -> list[Risk]:
     """Return the report's own risks, then the removals, the reverts and the wider networks."""
     items = [item for item in report.items if _takes_effect(item, report)]
-    checks = (
-        [_widened_live] if report.rules.reports_edits else [_removal, _new_id, _revert, _widened]
-    )
+    checks = [_widened_live] if report.rules.reports_edits else _CHECKS
     found = list(report.risks)
     for check in checks:
         for item in items:
             found += check(item)
+    return found
+
+
+def risks_of_writing(item: EnvironmentPlan) -> list[Risk]:
+    """Return the risks of carrying out one item, whatever the gate has decided about it."""
+    found: list[Risk] = []
+    for check in _CHECKS:
+        found += check(item)
     return found
 
 
@@ -78,3 +84,6 @@ def _wider_network(item: EnvironmentPlan, moves: _Moves) -> Iterator[Risk]:
 
 def _as_set(hosts: Value) -> set[str]:
     return set(hosts) if isinstance(hosts, tuple) else set()
+
+
+_CHECKS = [_removal, _new_id, _revert, _widened]

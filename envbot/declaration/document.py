@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
 
-from envbot.core.model import Entry
+from envbot.core.model import Entry, Location
 from envbot.core.problems import Problem
 from envbot.core.quoting import Keys
 from envbot.core.traits import Traits
@@ -69,7 +69,16 @@ class Document:
         """Give a finding its file and line, and add its place to a warning's subject."""
         keys, problem = finding
         subject = None if problem.severity == "error" else (self.file, keys, problem.subject)
-        return replace(problem, file=self.file, line=self.line(*keys), subject=subject)
+        line, about = self.line(*keys), self._entry_at(keys)
+        return replace(problem, file=self.file, line=line, subject=subject, about=about)
+
+    def _entry_at(self, keys: Keys) -> tuple[Location, ...]:
+        """Return the entry that the keys lead into, or nothing if they lead elsewhere."""
+        if self.single:
+            return ((self.file, ""),)
+        if len(keys) > 1 and keys[0] == "environments":
+            return ((self.file, str(keys[1])),)
+        return ()
 
 
 def at(data: Any, *keys: str) -> Any:

@@ -1,6 +1,7 @@
 """This module makes a file's entries: one for each environment on each of its providers."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from envbot.core.model import Entry
@@ -38,11 +39,9 @@ def build_entries(
         for provider in providers:
             spec = to_spec(body, options.traits[provider])
             is_forwarded = (key, provider) in forwarded
-            entries.append(
-                Entry(
-                    document.file, key, document.project, provider, spec, external_id, is_forwarded
-                )
-            )
+            account = at(sections, "providers", provider, "account") or ""
+            entry = Entry(document.file, key, document.project, provider, spec, account=account)
+            entries.append(replace(entry, external_id=external_id, forwarded=is_forwarded))
     if any(map(_chooses_providers, faulty)):
         findings = []  # they only follow from that fault, which has its own error
     return tuple(entries), list(dict.fromkeys(findings))

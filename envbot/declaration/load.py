@@ -284,13 +284,13 @@ def _with_tracking(parsed: Parsed, tracked: Tracked) -> Parsed:
 
 
 def _duplicate_names(documents: Iterable[Document]) -> Iterator[Problem]:
-    """Yield an error for each managed entry whose name an earlier one has on its provider."""
+    """Yield an error for each managed entry whose name an earlier one has in its account."""
     first_by_name: dict[tuple[str, str], Entry] = {}
     for document in documents:
         for entry in document.entries:
             if not entry.managed or not entry.name:
                 continue
-            first = first_by_name.setdefault((entry.provider, entry.name), entry)
+            first = first_by_name.setdefault((entry.place, entry.name), entry)
             if first is not entry:
                 yield _duplicate_name(document, entry, first)
 

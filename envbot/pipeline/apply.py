@@ -11,7 +11,8 @@ from envbot.core.consent import Consent
 from envbot.core.model import NAME, Live
 from envbot.core.plan import Action, EnvironmentPlan, Outcome
 from envbot.core.problems import EnvbotError, Problem
-from envbot.pipeline.plan import LiveAccount, LivePlan, log_decision
+from envbot.pipeline.decide import log_decision
+from envbot.pipeline.plan import LiveAccount, LivePlan
 from envbot.pipeline.run import Run, progress
 from envbot.pipeline.write import LIST_LAG, Writer
 from envbot.threads import side_by_side

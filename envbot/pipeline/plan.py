@@ -1,26 +1,17 @@
-"""Planning compares a changeset with the fetched accounts, and takes the result to the gate."""
+"""Planning compares a changeset with the fetched accounts."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from envbot.core import gate
-from envbot.core.consent import Consent
 from envbot.core.model import Live
 from envbot.core.plan import Action, EnvironmentPlan, Note, Plan, Step
 from envbot.core.planner import Planner
 from envbot.core.problems import EnvbotError, Problem
-from envbot.core.report import Report, report_of
 from envbot.core.reviews import Review
-from envbot.core.secrets import Masker
-from envbot.pipeline.fetch import Fetched, fetch
-from envbot.pipeline.load import Changeset, load_changeset
+from envbot.pipeline.fetch import Fetched
+from envbot.pipeline.load import Changeset
 from envbot.pipeline.run import Run
 from envbot.providers.client import Client
-from envbot.report.notes import note_text
-from envbot.source.tree import Tree
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,37 +56,6 @@ def make_plan(
         risks=changeset.risks,
         files=tuple(changeset.head.documents),
     )
-
-
-def decide(run: Run, plan: LivePlan, consent: Consent) -> LivePlan:
-    """Ask the gate about every step, and log its answers."""
-    decided = gate.decide(plan, consent, run.settings.limits)
-    for item in decided.items:
-        log_decision(item)
-    return decided
-
-
-def log_decision(item: EnvironmentPlan) -> None:
-    if (item.permit or item.outcome) and log.isEnabledFor(logging.DEBUG):
-        verdict = item.outcome or "allowed"
-        reason = str(item.permit)
-        if item.outcome:
-            reason = note_text(item) or "it has only live edits"
-        subject = f"{item.action} `{item.name}` on {item.provider}"
-        # The log's own masker cannot tell which words only the live side has.
-        log.debug("%s", Masker().for_items([item]).mask(f"Gate: {subject}: {verdict}: {reason}"))
-
-
-def preview(run: Run, changeset: Changeset) -> LivePlan:
-    """Return what an apply would do if a person agreed to all that it overwrites."""
-    plan = make_plan(run, changeset, fetch(run, changeset))
-    return gate.decide(plan, Consent(overwrite=True), run.settings.limits)
-
-
-def check_drift(run: Run, paths: Sequence[str], tree: Tree) -> Report:
-    """Compare what is merged with live state. A script that does not parse does not stop that."""
-    changeset = load_changeset(run, paths, tree, tree, "none")
-    return report_of(preview(run, changeset), "drift")
 
 
 def _live_account(

@@ -70,6 +70,35 @@ INPUTS = (
     Input("fail_on_drift", "false", "Fail a drift check that finds any.", kind="switch"),
     Input("comment_key", "", "Keeps apart the comments, issues and sync branches."),
     Input("mask", "", "Regular expressions to hide in every output.", _READING, "lines"),
+    Input(
+        "offline",
+        "false",
+        "Compare the base with the head only, and use no credential.",
+        ("plan",),
+        "switch",
+    ),
+    Input("labels", "false", "Label a pull request with its risks.", (), "switch"),
+    Input(
+        "check_packages",
+        "false",
+        "Ask deps.dev about the packages.",
+        (*_PLANNING, "drift", "validate"),
+        "switch",
+    ),
+    Input(
+        "report_unmanaged",
+        "false",
+        "In a drift check, list the environments made by hand.",
+        ("drift",),
+        "switch",
+    ),
+    Input(
+        "usage_days",
+        "7",
+        "How many days of sessions to count; 0 turns that off.",
+        _PLANNING,
+        "count",
+    ),
 )
 
 OUTPUTS = {
@@ -98,6 +127,11 @@ class Settings:
     fail_on_drift: bool
     comment_key: str
     mask: tuple[str, ...]
+    offline: bool
+    labels: bool
+    check_packages: bool
+    report_unmanaged: bool
+    usage_days: int
 
     @property
     def limits(self) -> Limits:

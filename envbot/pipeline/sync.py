@@ -9,9 +9,10 @@ from envbot.core.model import Live
 from envbot.core.ownership import is_untagged
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.report import Report, report_of
+from envbot.pipeline.decide import compare
 from envbot.pipeline.fetch import resolve_account
 from envbot.pipeline.load import Changeset, load_changeset
-from envbot.pipeline.plan import LivePlan, preview
+from envbot.pipeline.plan import LivePlan
 from envbot.pipeline.run import Run
 from envbot.providers import PROVIDERS, SINGLE_FILE_PROVIDER, first_with_credential
 from envbot.providers.client import Client
@@ -30,7 +31,7 @@ def sync(
     changeset = load_changeset(run, paths, tree, tree, "none")
     if import_all and len(paths) == 1 and changeset.head.unmatched and not changeset.head.broken:
         return _sum_up(Report("sync"), [_import_afresh(run, paths[0], tree)])
-    plan = preview(run, changeset)
+    plan = compare(run, changeset)
     report = report_of(plan, "sync")
     if not changeset.valid:
         return replace(report, files=()), {}

@@ -12,7 +12,8 @@ from envbot.core.model import CONFIG, STAMP_TAG, Entry, Live, Spec, Value
 from envbot.core.plan import Action, EnvironmentPlan, Note, Outcome, Permit
 from envbot.core.tags import Tags, tags_for_create, tags_for_restamp, tags_for_update
 from envbot.pipeline.debug import problem_of
-from envbot.pipeline.plan import LiveAccount, log_decision
+from envbot.pipeline.decide import log_decision
+from envbot.pipeline.plan import LiveAccount
 from envbot.providers.errors import AccountDownError, ProviderError, StoppedError
 
 LIST_LAG = 5  # seconds that a provider's list may take to show a new environment

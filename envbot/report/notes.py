@@ -59,11 +59,14 @@ SENTENCES = {
     "copy-has-name": "A duplicate that was made by hand has the same name, and is ignored: {ids}.",
     "still-referred": "It stays, because `{file}` still refers to it.",
     # The gate holds a write.
+    "breaks-rule": "It breaks {rules} in the settings file, which `overwrite` does not lift.",
+    "rule-unjudged": ("It waits, because {codes} could not be checked and is denied by {rules}."),
     "errors-first": "Nothing is written while there is an error.",
-    "unseen-edit": "It holds a live edit that no review showed and no prompt confirmed.",
+    "unseen-edit": "It holds a live edit that nobody has been shown.",
     "removal-loses-edit": (
         "Removing it would lose a live edit that nobody has seen. To keep that, restore the "
-        "entry and sync. To remove it anyway, apply with `prune` and `overwrite`."
+        "entry and sync. To remove it anyway, apply with `prune`, `overwrite` and its name in "
+        "`only`."
     ),
     "unattended": (
         "It holds a live edit that nobody has seen. A bot's pull request agrees to overwrite one "
@@ -80,7 +83,7 @@ SENTENCES = {
     ),
     "config-not-shown": (
         "Deleting it would lose config that was set by hand after its review. To delete it anyway, "
-        "apply with `prune` and `overwrite`."
+        "apply with `prune`, `overwrite` and its name in `only`."
     ),
     "overdue-orphan": "An earlier merge removed its entry.",
     "partly-unread": (
@@ -88,7 +91,8 @@ SENTENCES = {
         "complete checkout, with `prune` for a removal."
     ),
     "self-hosted": (
-        "Adopting a `self_hosted` environment needs a review, a prompt or `overwrite`."
+        "Adopting a `self_hosted` environment needs a person who has seen the plan, or `overwrite` "
+        "with its name in `only`."
     ),
     "changed-at-prompt": "It changed while the prompt waited. Run again to see how.",
     "too-many-removals": (

@@ -108,7 +108,7 @@ BLOCKED = EnvironmentPlan(
 ORPHAN = EnvironmentPlan(
     Action.ORPHAN, "qoder", "spike", notes=noted("`agents.yaml` no longer declares it.")
 )
-UNSEEN = "It holds a live edit that no review showed and no prompt confirmed."
+UNSEEN = "It holds a live edit that nobody has been shown."
 HELD = update(
     BUILD, live=HOTFIX, head={"description": "CI"}, outcome=Outcome.HELD, notes=noted(UNSEEN)
 )

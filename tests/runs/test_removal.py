@@ -72,7 +72,7 @@ def test_an_unseen_edit_holds_a_removal(world):
     number = world.reviewed(described(build="a"))
     world.edit("old", "hotfix")
     assert (world.merge(number).status, world.live()["old"]) == (1, "hotfix")
-    assert "apply with `prune` and `overwrite`" in world.comment(number)
+    assert "apply with `prune`, `overwrite` and its name in `only`" in world.comment(number)
     world.dispatch(mode="apply", prune=True, overwrite=True)
     assert "old" not in world.live()
 
