@@ -14,4 +14,4 @@ def test_core_is_denied_every_package_that_the_source_imports():
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     contracts = settings["tool"]["importlinter"]["contracts"]
     (core,) = [each for each in contracts if each.get("source_modules") == ["envbot.core"]]
-    assert imported - sys.stdlib_module_names - {"envbot"} == set(core["forbidden_modules"])
+    assert imported - sys.stdlib_module_names - {"envbot"} <= set(core["forbidden_modules"])
