@@ -1,6 +1,6 @@
 """This module describes one declaration file, once it has been read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 from envbot.core.model import Entry, Location
 from envbot.core.problems import Problem
 from envbot.core.quoting import Keys
+from envbot.core.stamp import digest
 from envbot.core.traits import Traits
 from envbot.yamlfile.nodes import YamlText
 
@@ -72,6 +73,40 @@ class Document:
         line, about = self.line(*keys), self._entry_at(keys)
         return replace(problem, file=self.file, line=line, subject=subject, about=about)
 
+    def locate_item(self, keys: Keys, value: str, problem: Problem) -> Problem:
+        """Locate a problem at the host or package `value`, in the list that `keys` lead to."""
+        items = at(self.data, *map(str, keys))
+        item_keys = keys
+        if isinstance(items, list) and value in items:
+            item_keys = (*keys, items.index(value))
+        return self._placed(problem, keys, self.line(*item_keys), value)
+
+    def locate_in_script(
+        self, entry_key: str, script_key: str, line_number: int, problem: Problem, column: int = 0
+    ) -> Problem:
+        """Locate a problem on a line, counted from 1, of an entry's script such as `setup_script`.
+
+        `column` counts from 0, and matters where YAML folds one line of script over several.
+        """
+        keys = (*self.entry_keys_path(entry_key), "config", script_key.removeprefix("config."))
+        lines = at(self.data, *keys).split("\n")
+        index = max(1, min(line_number, len(lines))) - 1
+        offset = sum(len(line) + 1 for line in lines[:index]) + column
+        # The line is hashed, because it may hold a secret.
+        detail = digest([lines[index], problem.message], 16)
+        return self._placed(problem, keys, self.text.line_within(keys, offset), detail)
+
+    def _placed(self, problem: Problem, keys: Keys, line: int, detail: str) -> Problem:
+        """Put a problem on a line, with a subject that lasts until its `detail` changes."""
+        subject = (self.file, keys, detail, problem.subject)
+        return replace(
+            problem,
+            file=self.file,
+            line=line,
+            subject=None if problem.severity == "error" else subject,
+            about=self._entry_at(keys),
+        )
+
     def _entry_at(self, keys: Keys) -> tuple[Location, ...]:
         """Return the entry that the keys lead into, or nothing if they lead elsewhere."""
         if self.single:
@@ -79,6 +114,14 @@ class Document:
         if len(keys) > 1 and keys[0] == "environments":
             return ((self.file, str(keys[1])),)
         return ()
+
+
+def without_repeats(problems: Iterable[Problem]) -> list[Problem]:
+    """Return each problem once, about all the entries that its repeats were about."""
+    about: dict[Problem, dict[Location, None]] = {}
+    for problem in problems:
+        about.setdefault(problem, {}).update(dict.fromkeys(problem.about))
+    return [replace(problem, about=tuple(entries)) for problem, entries in about.items()]
 
 
 def at(data: Any, *keys: str) -> Any:
