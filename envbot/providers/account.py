@@ -93,6 +93,12 @@ def resolve(
     )
 
 
+def written_variable(provider: str, settings: Mapping[str, str]) -> str:
+    """Return the variable in a block's `api_key`, or the provider's usual one if it has none."""
+    reference = _REFERENCE.fullmatch(str(settings.get("api_key") or "").strip())
+    return reference[1] if reference else PROVIDERS[provider].credential_variables[0]
+
+
 def written_address(provider: str, settings: Mapping[str, str]) -> str:
     """Return the address in a provider block as written, or an empty string if it has none."""
     key = PROVIDERS[provider].address_key
