@@ -1,12 +1,16 @@
 """A report holds everything that one run has to say, before it is put into words."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from envbot.core.kinds import KINDS, Kind, KindRules
 from envbot.core.plan import CHANGING, Action, EnvironmentPlan, Omission, Outcome, Plan, Risk
 from envbot.core.problems import Problem, has_errors
+from envbot.core.reach import gained_by_declaring
+
+POLICY = "policy"  # the code of the problem that says which of a team's rules is broken
+_RULE_NOTES = ("breaks-rule", "rule-unjudged")
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Report:
     omissions: tuple[Omission, ...] = ()
     not_compared: str = ""  # why the items compare the base with the head, not with live state
     notice: str = ""  # replaces the verdict of a run that did nothing, such as a superseded one
+    paths: tuple[str, ...] = ()  # the job's, where they are not the default
     commit: str = ""
     run_url: str = ""
     # By command: the arguments that give it this run's scope, for the hint of the next step.
@@ -39,6 +44,13 @@ class Report:
             return True
         blocked = any(item.action is Action.BLOCKED for item in self.items)
         return blocked and not self.rules.counts_every_difference
+
+    @property
+    def incomplete(self) -> bool:
+        """Say whether it failed for another reason than that a team's rules were broken."""
+        problems = tuple(problem for problem in self.problems if problem.code != POLICY)
+        items = tuple(item for item in self.items if not held_by_rule(item))
+        return replace(self, problems=problems, items=items).failed
 
     @property
     def has_changes(self) -> bool:
@@ -63,10 +75,22 @@ class Report:
 
 def report_of(plan: Plan[Any], kind: Kind) -> Report:
     problems = plan.problems + plan.account_problems
+    if KINDS[kind].counts_every_difference:
+        problems = tuple(map(_policy_as_warning, problems))
     return Report(kind, problems, plan.items, plan.files, plan.risks)
+
+
+def held_by_rule(item: EnvironmentPlan) -> bool:
+    """Say whether a team's rule holds the item, which no `overwrite` lifts."""
+    return any(note.code in _RULE_NOTES for note in item.notes)
+
+
+def _policy_as_warning(problem: Problem) -> Problem:
+    """Keep a broken rule from failing the drift check, which would then keep no issue."""
+    return replace(problem, severity="warning") if problem.code == POLICY else problem
 
 
 def _is_news(item: EnvironmentPlan) -> bool:
     if item.action is Action.NONE:
-        return bool(item.notes)
+        return bool(item.notes or gained_by_declaring(item))
     return item.action not in (Action.EXTERNAL, Action.SKIPPED)

@@ -10,6 +10,7 @@ from envbot.report.escape import visible
 
 HIDDEN_CHANGE = "  (a hidden value changed)"
 _CONTEXT = 3
+_NEAR_LIMIT = 0.8  # from this share of the provider's limit on, a script's size is shown
 # Indel gives the tidier diff, but needs a bit of memory for every pair of lines.
 _MOST_PAIRS = 200_000_000
 
@@ -75,10 +76,10 @@ def _script(label: str, old: Value, new: Value, masker: Masker, limit: int) -> I
     size = len(after.encode(errors="replace"))
     if new is None:
         yield f"  {label} (removed)"
-    elif limit:
+    elif limit and size >= limit * _NEAR_LIMIT:
         yield f"  {label} ({size:,} of {limit:,} bytes)"
     else:
-        yield f"  {label} ({size:,} bytes)"
+        yield f"  {label}"
     if old == "":
         yield "-   (an empty script)"
     yield from hunks(before, after, masker)

@@ -58,6 +58,8 @@ def render(
         template = _templates().get_template("report.md.j2")
         text = template.render(
             verdict=view.verdict[:_LONGEST_VERDICT],
+            paths=view.paths[:_LONGEST_VERDICT],
+            happened=report.rules.writes,
             not_compared=view.not_compared[:_LONGEST_VERDICT],
             heads=heads,
             parts=ordered,
@@ -88,7 +90,7 @@ def _parts(view: View, heads: list[str]) -> _Parts:
     rows = list(enumerate(view.rows))
     diffs = [(n, row) for n, row in rows if row.sections and _edited(row)]
     diffs += [(n, row) for n, row in rows if row.sections and not _edited(row)]
-    several = len({row.provider for row in view.rows}) > 1
+    several = len({row.place for row in view.rows}) > 1
     notes = [(n, row) for n, row in rows if row.note]
 
     def is_open(row: Row) -> bool:

@@ -1,84 +1,128 @@
 """This module words the risks of a report. Names stand in backticks."""
 
-from envbot.core.model import ALLOW_MCP_SERVERS, ALLOW_PACKAGE_MANAGERS
-from envbot.core.plan import EnvironmentPlan, Outcome, Risk
-from envbot.core.report import Report
-from envbot.core.risks import find_risks
-from envbot.report.wording import VOICES, join_with_and, title
+from collections.abc import Mapping
+from typing import Any
 
+from envbot.core.model import ALLOW_MCP_SERVERS, ALLOW_PACKAGE_MANAGERS
+from envbot.core.plan import Action, EnvironmentPlan, Outcome, Risk
+from envbot.core.quoting import quoted
+from envbot.core.report import Report, held_by_rule
+from envbot.core.risks import find_risks
+from envbot.report.accounts import account_sentence
+from envbot.report.usage import current_use
+from envbot.report.wording import VOICES, counted, join_with_and, needs_places, title
+
+# A deed is a verb and what follows it, with `{}` for the environment.
 _REMOVALS = {
-    "archive": "archives {}",
-    "delete": "deletes {} for good",
-    "keep": "stops managing {}, which stays live",
+    "archive": ("archives", "{}"),
+    "delete": ("deletes", "{} for good"),
+    "keep": ("stops", "managing {}, which stays live"),
 }
-_OPENED_BY_FLAG = {ALLOW_PACKAGE_MANAGERS: "package registries", ALLOW_MCP_SERVERS: "MCP servers"}
+_PAST = {
+    "accepts": "accepted",
+    "adopts": "adopted",
+    "archives": "archived",
+    "creates": "created",
+    "deletes": "deleted",
+    "gives": "gave",
+    "lets": "let",
+    "opens": "opened",
+    "removes": "removed",
+    "reverts": "reverted",
+    "stops": "stopped",
+}
+_OPENED_BY_FLAG = {
+    ALLOW_MCP_SERVERS: "any MCP server that an agent names",
+    ALLOW_PACKAGE_MANAGERS: "package registries (which can include code hosts, and uploads)",
+}
+_MOST_HOSTS = 5  # of the plain ones; wildcards and flags are never cut
+_SETTINGS_VERBS = {"added": "adds", "changed": "edits", "deleted": "deletes"}
 
 
 def risk_sentences(report: Report) -> list[str]:
-    several_providers = len({item.provider for item in report.items}) > 1
-    sentences = []
+    return [sentence for _, sentence in worded_risks(report)]
+
+
+def worded_risks(report: Report) -> list[tuple[Risk, str]]:
+    """Return each risk with its sentence, which names one environment at most."""
+    with_places = needs_places(report)
+    worded = []
     for risk in find_risks(report):
-        if risk.item is None:
-            sentences.append(_about_file(risk))
-            continue
-        actor = VOICES[report.kind].risk_actor
-        if risk.item.outcome is Outcome.HELD and not report.rules.reports_edits:
-            actor = "Once its hold is lifted, applying"
-        name = title(risk.item, several_providers)
-        sentences.append(f"{actor} {_deed(risk, risk.item, name)}.")
-    return sentences
+        if risk.item:
+            name = title(risk.item, with_places)
+            sentence = _frame(risk, risk.item, report).replace("{}", name, 1)
+        else:
+            sentence = _about_repository(risk)
+        worded.append((risk, sentence))
+    return worded
 
 
-def _about_file(risk: Risk) -> str:
-    file, provider = risk.details["file"], risk.details["provider"]
-    if risk.code == "provider-dropped":
-        return f"`{file}` drops `{provider}`: its environments there stay, unmanaged."
-    if risk.code == "address-changed":
-        address = _setting(risk.details["address"])
-        return f"`{file}` changes the address of `{provider}` to {address}."
-    return _about_workspace(risk)
+def _about_repository(risk: Risk) -> str:
+    if risk.code == "settings-changed":
+        return _about_settings(risk.details)
+    return account_sentence(risk)
 
 
-def _about_workspace(risk: Risk) -> str:
-    file, provider = risk.details["file"], risk.details["provider"]
-    old, new = risk.details["old_workspace"], risk.details["workspace"]
-    cause = f"`{file}` changes the workspace of `{provider}` to {_setting(new)}."
-    if risk.code == "workspace-left":
-        cause = f"Entries move to `{file}`, whose workspace on `{provider}` is {_setting(new)}."
-    names = join_with_and([f"`{name}`" for name in risk.details["names"]])
-    if not names:
-        return cause
-    # The default or a variable may stand for the very workspace that the other side spells out.
-    is_certain = all(workspace and "${" not in workspace for workspace in (old, new))
-    start = "The" if is_certain else "Unless that is the same workspace as before, the"
-    return (
-        f"{cause} {start} merge creates the environments anew there, with new ids, and leaves "
-        f"the old ones live: {names}."
-    )
+def _about_settings(details: Mapping[str, Any]) -> str:
+    start = f"This change {_SETTINGS_VERBS[details['how']]} the settings in `{details['file']}`"
+    keys = join_with_and([quoted(key) for key in details["keys"]])
+    sentences = [f"{start}: {keys}." if keys else f"{start}."]
+    if rules := [f"`{name}`" for name in details["dropped_rules"]]:
+        noun = "rule" if len(rules) == 1 else "rules"
+        sentences.append(f"It removes or alters the {noun} {join_with_and(rules)}.")
+    if names := [f"`{name}`" for name in details["unmanaged"]]:
+        verb = "stays" if len(names) == 1 else "stay"
+        sentences.append(
+            f"`path` no longer covers {join_with_and(names)}, which {verb} live and unmanaged."
+        )
+    return " ".join(sentences)
 
 
-def _setting(value: str) -> str:
-    return f"`{value}`" if value else "the default"
+def _frame(risk: Risk, item: EnvironmentPlan, report: Report) -> str:
+    """Return the risk's sentence, in which the first `{}` stands for the environment."""
+    actor = VOICES[report.kind].risk_actor
+    if report.rules.reports_edits:
+        pass
+    elif held_by_rule(item):
+        actor = "This change"
+    elif item.outcome is Outcome.HELD:
+        actor = "Once its hold is lifted, applying"
+    verb, rest = _deed(risk, item)
+    return f"{actor} {_PAST[verb] if report.rules.writes else verb} {rest}."
 
 
-def _deed(risk: Risk, item: EnvironmentPlan, name: str) -> str:
-    """Return the rest of a sentence that starts with who does it."""
+def _deed(risk: Risk, item: EnvironmentPlan) -> tuple[str, str]:
     match risk.code:
         case "removal":
-            edited = " (it has live edits)" if item.edited_outside else ""
-            return _REMOVALS[item.disposal or "archive"].format(name) + edited
+            verb, rest = _REMOVALS[item.disposal or "archive"]
+            return verb, f"{rest} (with live edits)" if item.edited_outside else rest
+        case "in-use":
+            assert item.usage
+            return "removes", f"{{}} while in use by {join_with_and(current_use(item.usage))}"
         case "adoption" if item.written:
-            return f"adopts {name} and overwrites settings that were made by hand"
+            return "adopts", "{}, overwriting settings that were made by hand"
         case "adoption":
-            return f"adopts {name}, which is self-hosted"
+            return "adopts", "{}, which is self-hosted"
         case "new-id":
-            return f"gives {name} a new id, and whatever refers to the old one must be updated"
+            return "gives", "{} a new id, and whatever refers to the old one must be updated"
         case "live-edit-reverted":
-            return f"reverts a live edit to {name}"
-        case "network-opened":
-            return f"opens the network of {name} to every host"
-    hosts = risk.details["hosts"]
-    reach = [_OPENED_BY_FLAG[flag] for flag in risk.details["flags"]]
-    reach += [f"every host matching `{host}`" for host in hosts if "*" in host]
-    reach += [f"`{host}`" for host in hosts if "*" not in host]
-    return f"lets {name} reach {join_with_and(reach)}"
+            return "reverts", "a live edit to {}"
+    reach = "every host" if risk.code == "network-opened" else _reach(risk.details)
+    if risk.details["already"]:
+        return "accepts", f"what {{}} can already reach: {reach}"
+    if item.action is Action.CREATE:
+        return "creates", f"{{}} with access to {reach}"
+    if risk.code == "network-opened":
+        return "opens", "the network of {} to every host"
+    return "lets", f"{{}} reach {reach}"
+
+
+def _reach(details: Mapping[str, Any]) -> str:
+    """List what a network gains. Plain hosts come first, so that none reads as a wildcard."""
+    reach = [f"`{host}`" for host in details["hosts"] if "*" not in host]
+    if len(reach) > _MOST_HOSTS:
+        reach[_MOST_HOSTS - 1 :] = [counted(len(reach) - _MOST_HOSTS + 1, "more host")]
+    if wildcards := [f"`{host}`" for host in details["hosts"] if "*" in host]:
+        reach.append(f"every host matching {' or '.join(wildcards)}")
+    reach += [_OPENED_BY_FLAG[flag] for flag in details["flags"]]
+    return join_with_and(reach)

@@ -47,7 +47,7 @@ def _blocks(view: View) -> Iterator[_Block]:
 
     for row in view.rows:
         sign = row.state.sign
-        block = [(_SIGN.get(sign, _PLAIN), f"{sign} {row.state.label} {row.name} ({row.provider})")]
+        block = [(_SIGN.get(sign, _PLAIN), f"{sign} {row.state.label} {row.name} ({row.place})")]
         if row.note:
             block.append((_PLAIN, f"  {row.note}"))
         for section in row.sections:

@@ -19,6 +19,8 @@ from envbot.report.escape import visible
 from envbot.report.notes import note_text
 from envbot.report.risks import risk_sentences
 from envbot.report.states import STATES, State, state_of
+from envbot.report.steps import next_steps
+from envbot.report.usage import usage_line
 
 _SEVERITIES = ("error", "warning", "notice")
 _QUIET = ("unchanged", "external", "skipped")
@@ -39,15 +41,16 @@ class Row:
     item: EnvironmentPlan  # not masked, and not for showing
     state: State
     name: str
-    provider: str
+    place: str
     cells: Mapping[str, str]  # what differs, by the table's column
-    note: str
+    note: str  # with the line on who uses it
     sections: tuple[Section, ...]
 
 
 @dataclass(frozen=True)
 class View:
     verdict: str
+    paths: str
     not_compared: str
     risks: list[str]
     problems: list[Problem]  # `file` includes the line
@@ -76,8 +79,8 @@ def build(
         if state.counted or item.notes:
             name, cells = visible(masker.mask(item.name)), _cells(item, report)
             sections = tuple(_sections(item, report, masker, traits.get(item.provider)))
-            note = say(note_text(item))
-            rows.append(Row(item, state, name, say(item.provider), cells, note, sections))
+            note = say(f"{note_text(item)} {usage_line([item], masker.mask)}")
+            rows.append(Row(item, state, name, say(item.place), cells, note, sections))
     order = list(STATES)
     rows.sort(key=lambda row: order.index(row.state.label))
 
@@ -91,6 +94,7 @@ def build(
     quiet = [f"{tally[label]:,} {label}" for label in _QUIET if tally[label]]
     return View(
         verdict=say(wording.verdict(report, tally)),
+        paths=say(wording.join_with_and([f"`{path}`" for path in report.paths])),
         not_compared=say(report.not_compared),
         risks=[say(risk) for risk in risk_sentences(report)],
         problems=problems,
@@ -98,7 +102,7 @@ def build(
         omissions=[say(_omission(omission)) for omission in report.omissions],
         remarks=[say(remark) for remark in _remarks(report)],
         quiet=quiet if report.rules.compares else [],
-        steps=[say(step) for step in wording.next_steps(report, tally, both_ways)],
+        steps=[say(step) for step in next_steps(report, tally, both_ways)],
         commit=say(report.commit)[:7],
     )
 
@@ -161,12 +165,12 @@ def _sections(
 
 
 def _remarks(report: Report) -> Iterator[str]:
-    several_providers = len({item.provider for item in report.items}) > 1
+    with_places = wording.needs_places(report)
     holders = defaultdict(list)
     for item in report.items:
         if item.live and item.action is not Action.REMOVE:
             for path in item.live.unmanaged_paths:
-                holders[path].append(wording.title(item, several_providers))
+                holders[path].append(wording.title(item, with_places))
     for path, titles in holders.items():
         names = wording.join_with_and(titles)
         yield f"`{path}` of {names} is not managed by envbot, and stays as it is."

@@ -1,4 +1,4 @@
-"""This module words a report's verdict, its headings and its next steps."""
+"""This module words a report's verdict and its headings."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 from envbot.core.kinds import Kind
 from envbot.core.plan import Action, EnvironmentPlan, Origin, Outcome
-from envbot.core.problems import has_errors
 from envbot.core.report import Report
-from envbot.report.states import PLANNED, STATES, state_of
+from envbot.report.states import STATES
 
 _MOST_LISTED = 8
 
@@ -24,6 +23,7 @@ class Voice:
     actor: str = "this apply"  # overwrites or leaves alone, in a heading
     risk_actor: str = "A live edit"
     after_errors: str = "Fix the errors, then run this again."
+    after_outside_errors: str = "Do what the errors say, then run this again."
     how_to_apply: str = ""  # where that is not a command
     on_github: bool = False  # the job has no command line
     lists_changed_files: bool = False
@@ -36,6 +36,7 @@ VOICES: dict[Kind, Voice] = {
         actor="merging",
         risk_actor="Merging",
         after_errors="Fix the errors, then push again.",
+        after_outside_errors="Do what the errors say, then re-run this job.",
         how_to_apply="Merge to apply this.",
         on_github=True,
     ),
@@ -44,6 +45,7 @@ VOICES: dict[Kind, Voice] = {
     "drift": Voice(
         no_news="no drift",
         after_errors="Fix the errors, then run this again. This check is incomplete.",
+        after_outside_errors="This check is incomplete. Do what the errors say, then run it again.",
     ),
     "sync": Voice(
         no_news="nothing to sync",
@@ -58,8 +60,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def title(item: EnvironmentPlan, with_provider: bool) -> str:
-    return f"`{item.name}` on {item.provider}" if with_provider else f"`{item.name}`"
+def needs_places(report: Report) -> bool:
+    """Say whether a name alone would leave open which provider or account is meant."""
+    several = len({item.place for item in report.items}) > 1
+    return several or any(item.account for item in report.items)
+
+
+def title(item: EnvironmentPlan, with_place: bool) -> str:
+    return f"`{item.name}` on {item.place}" if with_place else f"`{item.name}`"
 
 
 def join_with_and(words: Sequence[str]) -> str:
@@ -159,61 +167,3 @@ def shows_edit(item: EnvironmentPlan, origin: Origin, report: Report) -> bool:
         return False
     stays = report.rules.reports_edits or _is_left_alone(item, origin)
     return stays or item.action is Action.REMOVE
-
-
-def next_steps(report: Report, tally: Counter[str], both_ways: bool) -> Iterator[str]:
-    """Say what to do next. `both_ways` names the workflow and the command alike."""
-    voice = VOICES[report.kind]
-    on_github = voice.on_github or bool(report.run_url)
-
-    def run(job: str, option: str = "") -> str:
-        words = "envbot", job, report.arguments.get(job), option and f"--{option}"
-        command = f"`{' '.join(filter(None, words))}`"
-        workflow = f"the manual workflow's `{job}`" + (option and f" with `{option}`")
-        if both_ways:
-            return f"run {workflow} (or {command})"
-        return f"run {workflow if on_github else command}"
-
-    if report.notice:
-        return
-    if has_errors(report.problems):
-        yield voice.after_errors
-    elif tally["blocked"]:
-        yield "Clear what is blocked, as its note says."
-    elif any(_needs_person(item) for item in report.items):
-        yield "Do what the note on the failure says, then run the apply again."
-    elif tally["failed"] or tally["not run"]:
-        yield "Run the apply again; it carries on where this one stopped."
-    elif report.rules.foretells and any(tally[label] for label in PLANNED):
-        yield voice.how_to_apply or f"To apply this, {run('apply')}."
-    elif voice.lists_changed_files and report.files and on_github:
-        yield "Merge this to keep the live edits."
-    elif voice.lists_changed_files and report.files:
-        yield "Review the files and commit them."
-    if voice.lists_changed_files:
-        return
-    edited = set()
-    for item in filter(_can_sync, report.items):
-        edited.add("left alone" if item.keeps_drift else state_of(item, report.rules).label)
-    if edited & {"drifted", "held", "will be held", "left alone"}:
-        yield f"To keep the live edits, {run('sync')}."
-        yield f"To discard them, {run('apply', 'overwrite')}."
-    elif "update" in edited:
-        yield f"To keep the live edits, {run('sync')} first."
-    left_missing = [i for i in report.items if i.replaces and not (i.permit or i.name_is_archived)]
-    if tally["pending"] or tally["missing"] or (left_missing and tally["left alone"]):
-        yield f"To apply what is pending or missing, {run('apply')}."
-    if tally["orphaned"]:
-        yield f"To remove what is orphaned, {run('apply', 'prune')}."
-
-
-def _can_sync(item: EnvironmentPlan) -> bool:
-    """Say whether it holds something made by hand that sync could write into its entry."""
-    if item.action is Action.ADOPT:
-        return bool(item.changes)
-    return item.action not in (Action.CREATE, Action.REMOVE) and item.edited_outside
-
-
-def _needs_person(item: EnvironmentPlan) -> bool:
-    """Say whether it failed in a way that running again cannot mend."""
-    return any(note.code in ("twins", "stored-otherwise", "script-trimmed") for note in item.notes)

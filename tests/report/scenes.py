@@ -21,7 +21,7 @@ def noted(text):
 
 def address_changed(address):
     details = {"file": "agents.yaml", "provider": "qoder", "address": address}
-    return Risk("address-changed", details=details)
+    return Risk("account-changed", details={"cause": "address-changed", **details})
 
 
 def entry(spec):

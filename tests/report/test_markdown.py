@@ -94,5 +94,5 @@ def test_a_report_with_errors_never_sounds_clean(kind):
 def test_hints_name_commands_away_from_a_workflow():
     text = render(replace(SCENES["apply-held-failed"], run_url="")).text
     assert "`envbot sync`" in text
-    assert "`envbot apply --overwrite`" in text
+    assert "`envbot apply --overwrite --only shop-build`" in text
     assert "workflow" not in text

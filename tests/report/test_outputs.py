@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -17,10 +18,21 @@ from envbot.core.plan import Omission
 from envbot.core.problems import Problem
 from envbot.core.report import Report
 from envbot.core.secrets import Masker
+from envbot.core.usage import Usage
 from envbot.report import json as json_report
 from envbot.report import markdown, text
 from tests.report.picture import to_html
-from tests.report.scenes import SCENES, TOKEN, TRAITS, address_changed, noted, update
+from tests.report.scenes import (
+    SCENES,
+    TOKEN,
+    TRAITS,
+    address_changed,
+    create,
+    noted,
+    remove,
+    review,
+    update,
+)
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "schemas/report.schema.json").read_text("utf-8"))
 HOSTILE = [
@@ -40,15 +52,17 @@ def everywhere(value):
         "allowed_hosts": (value,),
         "metadata": {value: value},
     }
+    usage = Usage(days=7, agents=(value,), sessions=1, files=(value,))
     applied = Spec(value, network="limited", setup_script=f"{value}\nold\n")
     return Report(
         "review",
         problems=(Problem("bad", value, value, file=value, line=1),),
-        items=(update(applied, head=fields, notes=noted(value)),),
+        items=(update(applied, head=fields, notes=noted(value), usage=usage),),
         risks=(address_changed(value),),
         omissions=(Omission("qoder", value, value, value, value),),
         not_compared=value,
         notice=value,
+        paths=(value,),
     )
 
 
@@ -139,3 +153,37 @@ def test_colour_changes_nothing_but_the_colour():
 def test_the_terminal_loads_no_template_engine():
     probe = "import sys, envbot.report.text; print({'jinja2', 'rapidfuzz'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == "set()"
+
+
+def test_the_json_gives_risks_fields_and_usage_as_data():
+    usage = Usage(days=7, agents=("coder",), sessions=3, running=1)
+    new = create(Spec("new", packages={"pip": ("ruff",)}, metadata={"a.b": "c", "token": "d"}))
+    new = replace(new, entry=replace(new.entry, account="prod"))
+    report = review(new, remove(Spec("old"), usage=usage), risks=(address_changed(""),))
+    document = json.loads(json_report.render(report, Masker()))
+    jsonschema.validate(document, SCHEMA)
+    details = document["risk_details"]
+    assert [risk["message"] for risk in details] == document["risks"]
+    assert [
+        (risk["code"], risk["provider"], risk["account"], risk["name"]) for risk in details
+    ] == [
+        ("account-changed", "qoder", None, None),
+        ("removal", "qoder", None, "old"),
+        ("in-use", "qoder", None, "old"),
+        ("network-opened", "qoder", "prod", "new"),
+    ]
+    created, removed = document["environments"]
+    assert (created["account"], created["usage"], removed["declared"]) == ("prod", None, None)
+    assert (removed["usage"]["agents"], removed["usage"]["running"]) == (["coder"], 1)
+    assert created["declared"]["metadata"] == {"a.b": "c", "token": "***"}
+    assert created["declared"]["config"] == {
+        "type": "cloud",
+        "networking": {
+            "type": "unrestricted",
+            "allowed_hosts": [],
+            "allow_package_managers": False,
+            "allow_mcp_servers": False,
+        },
+        "packages": {"apt": [], "cargo": [], "gem": [], "go": [], "npm": [], "pip": ["ruff"]},
+        "setup_script": None,
+    }

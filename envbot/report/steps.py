@@ -1,0 +1,124 @@
+"""This module words what to do after reading a report."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from envbot.core.plan import Action, EnvironmentPlan
+from envbot.core.problems import Problem, has_errors
+from envbot.core.report import POLICY, Report, held_by_rule
+from envbot.report.states import PLANNED, state_of
+from envbot.report.wording import VOICES
+
+_MOST_NAMED = 8
+_UNDECIDED = (
+    "drifted",
+    "held",
+    "will be held",
+    "left alone",
+)  # of a live edit that stays
+
+
+def next_steps(report: Report, tally: Counter[str], both_ways: bool) -> Iterator[str]:
+    """Say what to do next. `both_ways` names the workflow and the command alike."""
+    voice = VOICES[report.kind]
+    on_github = voice.on_github or bool(report.run_url)
+
+    def either(workflow: str, command: str) -> str:
+        if both_ways:
+            return f"run {workflow} (or {command})"
+        return f"run {workflow if on_github else command}"
+
+    def run(job: str, option: str = "") -> str:
+        words = "envbot", job, report.arguments.get(job), option and f"--{option}"
+        command = f"`{' '.join(filter(None, words))}`"
+        workflow = f"the manual workflow's `{job}`" + (option and f" with `{option}`")
+        return either(workflow, command)
+
+    if report.notice:
+        return
+    if has_errors(report.problems):
+        yield _after_errors(report)
+    elif tally["blocked"]:
+        yield "Clear what is blocked, as its note says."
+    elif any(_needs_person(item) for item in report.items):
+        yield "Do what the note on the failure says, then run the apply again."
+    elif tally["failed"] or tally["not run"]:
+        yield "Run the apply again; it carries on where this one stopped."
+    elif report.rules.foretells and any(tally[label] for label in PLANNED):
+        yield voice.how_to_apply or f"To apply this, {run('apply')}."
+    elif voice.lists_changed_files and report.files and on_github:
+        yield "Merge this to keep the live edits."
+    elif voice.lists_changed_files and report.files:
+        yield "Review the files and commit them."
+    if voice.lists_changed_files:
+        return
+    undecided: dict[str, None] = {}  # the names, in order and each once
+    reverts = False
+    for item in filter(_can_sync, report.items):
+        label = "left alone" if item.keeps_drift else state_of(item, report.rules).label
+        reverts |= label == "update"
+        if label in _UNDECIDED and not held_by_rule(item):
+            undecided[item.name] = None
+    if undecided:
+        ways = _overwriting(list(undecided), report.arguments.get("apply", ""))
+        yield f"To keep the live edits, {run('sync')}."
+        yield f"To discard them, {either(*ways)}."
+    elif reverts:
+        yield f"To keep the live edits, {run('sync')} first."
+    left_missing = [i for i in report.items if i.replaces and not (i.permit or i.name_is_archived)]
+    if tally["pending"] or tally["missing"] or (left_missing and tally["left alone"]):
+        yield f"To apply what is pending or missing, {run('apply')}."
+    if tally["orphaned"]:
+        yield f"To remove what is orphaned, {run('apply', 'prune')}."
+
+
+def _can_sync(item: EnvironmentPlan) -> bool:
+    """Say whether it holds something made by hand that sync could write into its entry."""
+    if item.action is Action.ADOPT:
+        return bool(item.changes)
+    return item.action not in (Action.CREATE, Action.REMOVE) and item.edited_outside
+
+
+def _needs_person(item: EnvironmentPlan) -> bool:
+    """Say whether it failed in a way that running again cannot mend."""
+    return any(note.code in ("twins", "stored-otherwise", "script-trimmed") for note in item.notes)
+
+
+def _after_errors(report: Report) -> str:
+    """Say how to go on. An error outside the files, such as an expired key, takes no push."""
+    errors = [problem for problem in report.problems if problem.severity == "error"]
+    if all(error.code == POLICY for error in errors):
+        return "Change what breaks a rule, or first change the rule in a pull request of its own."
+    voice = VOICES[report.kind]
+    return voice.after_errors if all(map(_is_in_a_file, errors)) else voice.after_outside_errors
+
+
+def _is_in_a_file(error: Problem) -> bool:
+    """Say whether editing a file mends it. A missing credential only names the file that asks."""
+    return bool(error.file) and error.code != "missing-credential"
+
+
+def _overwriting(names: Sequence[str], scope: str) -> tuple[str, str]:
+    """Return the workflow and the command that overwrite these environments and no others.
+
+    A bare `overwrite` would also wipe live edits that this report does not show.
+    """
+    # A comma would split a name in the workflow's form, and a backtick would end the code.
+    can_name = len(names) <= _MOST_NAMED and all(
+        name.isprintable() and not set(name) & set("`,") for name in names
+    )
+    only = f"`only: {', '.join(names)}`" if can_name else "their names in `only`"
+    words = ["envbot", "apply", *_without_only(shlex.split(scope)), "--overwrite"]
+    for name in names if can_name else ["NAME"]:
+        words += [f"--only={name}"] if name.startswith("-") else ["--only", name]
+    return f"the manual workflow's `apply` with `overwrite` and {only}", f"`{shlex.join(words)}`"
+
+
+def _without_only(words: Sequence[str]) -> Iterator[str]:
+    rest = iter(words)
+    for word in rest:
+        if word == "--only":
+            next(rest, None)
+        else:
+            yield word

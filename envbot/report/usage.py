@@ -1,0 +1,77 @@
+"""This module words who uses an environment, or several of them together."""
+
+from collections.abc import Callable, Sequence
+
+from envbot.core.plan import Action, EnvironmentPlan
+from envbot.core.quoting import quoted
+from envbot.core.usage import Usage
+from envbot.report.wording import counted, join_with_and
+
+_MOST_NAMED = 3
+
+
+def usage_line(items: Sequence[EnvironmentPlan], mask: Callable[[str], str]) -> str:
+    """Return one short line for the updated or removed items, or nothing if none was scanned."""
+    changed = [item for item in items if item.action in (Action.UPDATE, Action.REMOVE)]
+    known = [item.usage for item in changed if item.usage]
+    if not known:
+        return ""
+    total = _total(known)
+    sentences = [_use(total, mask)]
+    if len(known) < len(changed):
+        sentences.append(f"That covers {len(known):,} of them; the use of the rest is not known.")
+    if total.files:
+        sentences.append(f"Referred to in {_few(total.files, 'file', mask)}.")
+    return " ".join(sentences)
+
+
+def current_use(usage: Usage) -> list[str]:
+    """Return the counts that make an environment count as in use."""
+    counts = (usage.running, "running session"), (usage.deployments, "active deployment")
+    return [_count(usage, number, noun) for number, noun in counts if number]
+
+
+def _use(usage: Usage, mask: Callable[[str], str]) -> str:
+    period = "the last day" if usage.days == 1 else f"the last {usage.days:,} days"
+    if not (usage.agents or usage.sessions or usage.in_use):
+        if usage.capped:
+            return f"No use was found in {period}, but the scan stopped early."
+        return f"Not used in {period}, and no deployment is active."
+    counts = current_use(usage)
+    if usage.sessions:
+        counts.insert(0, f"{_count(usage, usage.sessions, 'session')} in {period}")
+    if not usage.agents:
+        return f"Used by {join_with_and(counts)}."
+    agents = _few(usage.agents, "agent", mask)
+    if usage.capped:
+        agents = f"at least {agents}"
+    return f"Used by {agents}: {', '.join(counts)}." if counts else f"Used by {agents}."
+
+
+def _count(usage: Usage, number: int, noun: str) -> str:
+    return f"at least {counted(number, noun)}" if usage.capped else counted(number, noun)
+
+
+def _few(names: Sequence[str], noun: str, mask: Callable[[str], str]) -> str:
+    """Name a few and count the rest. A name is masked before it is cut, so no half secret shows."""
+    words = [quoted(mask(name)) for name in names[:_MOST_NAMED]]
+    if rest := len(names) - len(words):
+        words.append(counted(rest, f"more {noun}"))
+    return join_with_and(words)
+
+
+def _total(usages: Sequence[Usage]) -> Usage:
+    agents: dict[str, None] = {}  # in order, and each once
+    files: dict[str, None] = {}
+    for usage in usages:
+        agents |= dict.fromkeys(usage.agents)
+        files |= dict.fromkeys(usage.files)
+    return Usage(
+        days=usages[0].days,
+        agents=tuple(agents),
+        sessions=sum(usage.sessions for usage in usages),
+        running=sum(usage.running for usage in usages),
+        deployments=sum(usage.deployments for usage in usages),
+        capped=any(usage.capped for usage in usages),
+        files=tuple(files),
+    )
