@@ -22,6 +22,21 @@ class OptionalField:
 
 
 @dataclass(frozen=True, kw_only=True)
+class SessionTraits:
+    """These say how a provider lists its sessions, their events and its deployments."""
+
+    since_filter: str = "created_at[gte]"
+    status_filter: str = "statuses[]"
+    running_statuses: tuple[str, ...] = ("running", "rescheduling")  # that the filter takes
+    archived_filter: bool = True  # archived sessions are listed on request
+    deployments: bool = True
+    type_filter: str = "types[]"  # of events
+    filters_thread_events: bool = False  # a sub-agent's events take that filter too
+    events_in_page: int = 100
+    events_are_messages: bool = False  # a tool call is a block in a message's `content`
+
+
+@dataclass(frozen=True, kw_only=True)
 class Traits:
     name: str
     title: str
@@ -54,6 +69,8 @@ class Traits:
     change_type: bool = False
     archive_is_new: bool = False  # envbot 1.0 kept instead, and some regions may still lack it
     archive_keeps_name: bool = False  # no other environment can take an archived one's name
+
+    sessions: SessionTraits = SessionTraits()
 
     reads_per_second: float = 10
     writes_per_second: float = 5

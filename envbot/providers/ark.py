@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from envbot.core.model import MANAGERS, Live, Spec
-from envbot.core.traits import OptionalField, Traits
+from envbot.core.traits import OptionalField, SessionTraits, Traits
 from envbot.providers.base import Body, Provider, optional_config
 
 
@@ -35,6 +35,16 @@ class Ark(Provider):
         empty_metadata_value=False,
         archive_is_new=True,
         archive_keeps_name=True,
+        sessions=SessionTraits(
+            since_filter="created_at_gte",
+            status_filter="status",
+            running_statuses=("running", "rescheduling", "initializing", "upgrading"),
+            archived_filter=False,
+            deployments=False,
+            type_filter="types",
+            filters_thread_events=True,
+            events_in_page=200,
+        ),
     )
     credential_variables = ("ARK_API_KEY",)
     address_variable = "ARK_BASE_URL"

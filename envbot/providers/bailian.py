@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from envbot.core.model import Live, Spec
 from envbot.core.problems import EnvbotError, Problem
-from envbot.core.traits import Traits
+from envbot.core.traits import SessionTraits, Traits
 from envbot.providers.base import Body, Provider
 
 _LABEL = r"[A-Za-z0-9][A-Za-z0-9_-]{0,62}"
@@ -21,6 +21,12 @@ class Bailian(Provider):
         managers=("apt", "npm", "pip"),
         scopes=("organization",),
         empty_metadata_value=False,
+        sessions=SessionTraits(
+            running_statuses=("running",),
+            archived_filter=False,
+            filters_thread_events=True,
+            events_are_messages=True,
+        ),
     )
     credential_variables = ("DASHSCOPE_API_KEY",)
     workspace_variable = "DASHSCOPE_WORKSPACE"

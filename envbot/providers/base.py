@@ -27,7 +27,7 @@ class Provider:
     sdk_address_variables: tuple[str, ...] = ()  # are read when the block says nothing of it
     address: str  # the default
     own_hosts: str  # a pattern for the whole host name
-    path = "/environments"
+    root = ""  # stands between the address and a collection, such as `/environments`
     page_size = 100
     tombstone: str | None = None  # the metadata value that deletes a key
     not_found_code = "not_found_error"  # the error's code when there is no such environment

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from envbot.core.model import MANAGERS, Live, Spec
-from envbot.core.traits import Traits
+from envbot.core.traits import SessionTraits, Traits
 from envbot.providers.base import Body, Provider, Setting
 
 VERSION = "2023-06-01"
@@ -27,6 +27,7 @@ class Claude(Provider):
         name_length=256,
         description_length=1024,
         empty_metadata_value=False,
+        sessions=SessionTraits(events_in_page=200),
         reads_per_second=20,
         writes_per_second=5,
     )
@@ -39,7 +40,7 @@ class Claude(Provider):
     address_variable = "ANTHROPIC_BASE_URL"
     address = "https://api.anthropic.com"
     own_hosts = r"api\.anthropic\.com"
-    path = "/v1/environments"
+    root = "/v1"
     page_size = 1000
 
     def headers(self, setting: Setting) -> dict[str, str]:

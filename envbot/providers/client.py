@@ -1,12 +1,12 @@
-"""This module reads and writes the environments of one account."""
+"""This module reads and writes the environments of one account, and reads its other lists."""
 
 import builtins
 import threading
+import time
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, Self, TypeVar
-from urllib.parse import quote
 
 from envbot.core.model import Live, Spec
 from envbot.core.problems import Problem
@@ -15,16 +15,26 @@ from envbot.providers.account import Account
 from envbot.providers.auth import auth_for
 from envbot.providers.base import Body
 from envbot.providers.errors import ProviderError
-from envbot.providers.http import Request
+from envbot.providers.http import Request, id_in_path
 from envbot.providers.replies import Replies
-from envbot.providers.retries import Retries
+from envbot.providers.retries import Retries, try_twice
 from envbot.threads import side_by_side
 
 Result = TypeVar("Result")
 
 _MOST_PAGES = 10_000
 _REMOVAL_WAITS = (0.5, 1.0, 2.0)  # seconds between the reads that wait for a removal to show
+_LEAST_TIME = 0.5  # seconds that a request gets, however close its deadline is
 _LIST = Request("GET", "", "list environments")
+
+
+@dataclass(frozen=True)
+class Page:
+    """This is one page of a list."""
+
+    items: list[dict[str, Any]] = field(repr=False)
+    cursor: Mapping[str, str]  # the query for the next page; empty on the last
+    size: int  # in bytes
 
 
 class Client:
@@ -76,7 +86,7 @@ class Client:
 
     def get(self, id: str) -> Live | None:
         """Return an environment, even an archived one, or None if there is no such environment."""
-        return self._read_one(id, Request("GET", _path(id), "read an environment"))
+        return self._read_one(id, Request("GET", id_in_path(id), "read an environment"))
 
     def stages(self, live: Spec, wanted: Spec) -> builtins.list[Spec]:
         """Return the states to write, in order, to get from `live` to `wanted`."""
@@ -90,12 +100,12 @@ class Client:
     def update(self, live: Live, spec: Spec, tags: Mapping[str, str]) -> Live:
         """Update an environment. `live` must be fresh: it tells what to clear and what to keep."""
         body = self._provider.update_body(live, spec, tags)
-        return self._write(_path(live.id), "update an environment", body)
+        return self._write(id_in_path(live.id), "update an environment", body)
 
     def retag(self, live: Live, tags: Mapping[str, str | None]) -> Live:
         """Change only these tags. None removes one, and it is an error if the reply has it."""
         body = self._provider.retag_body(live, tags)
-        stored = self._write(_path(live.id), "tag an environment", body)
+        stored = self._write(id_in_path(live.id), "tag an environment", body)
         for key, value in tags.items():
             if value is None and stored.tags.get(key):
                 raise self._not_done(f"remove `metadata.{key}`", "the environment still has it")
@@ -105,12 +115,28 @@ class Client:
         """Archive an environment, and raise unless it then reads as archived or gone."""
         body = self._provider.archive_body()
         self._remove(
-            id, Request("POST", f"{_path(id)}/archive", "archive an environment", body=body)
+            id, Request("POST", f"{id_in_path(id)}/archive", "archive an environment", body=body)
         )
 
     def delete(self, id: str) -> None:
         """Delete an environment, and raise unless it then reads as archived or gone."""
-        self._remove(id, Request("DELETE", _path(id), "delete an environment"))
+        self._remove(id, Request("DELETE", id_in_path(id), "delete an environment"))
+
+    def page(self, request: Request, until: float | None = None) -> Page:
+        """Return one page of a list other than the environments.
+
+        `until` is a time on the monotonic clock, for a list that the run can do without. The read
+        then ends by that time, is tried twice at most, and says nothing of the account's health.
+        """
+        if until is None:
+            reply = self.retrying(partial(self._exchange, request))
+        else:
+            reply = try_twice(partial(self._exchange_aside, request, until), until, self._stop)
+        kind = request.private_label.rpartition("/")[2]
+        items, cursor = self._replies.page(reply.body, of=kind)
+        if not all(isinstance(item, dict) for item in items):
+            raise self._replies.malformed(f"is not a list of {kind}")
+        return Page(items, cursor, reply.size)
 
     def _read_pages(self, request: Request) -> builtins.list[Live]:
         def read_page(cursor: dict[str, str]) -> Any:
@@ -167,7 +193,7 @@ class Client:
             raise self._not_done(request.purpose, "a read does not show it as removed")
 
     def _reads_as_removed(self, id: str) -> bool:
-        request = Request("GET", _path(id), "confirm a removal", confirms_write=True)
+        request = Request("GET", id_in_path(id), "confirm a removal", confirms_write=True)
         try:
             live = self._read_one(id, request)
         except ProviderError as error:
@@ -193,18 +219,21 @@ class Client:
 
     def _send(self, request: Request) -> Any:
         """Make one attempt, and return the JSON of its reply."""
+        return self._exchange(request).body
+
+    def _exchange(self, request: Request) -> http.Reply:
+        """Make one attempt, which counts towards the account's health. Return only a success."""
         cleans_up = request.method == "DELETE" or request.confirms_write
         if not cleans_up:
             self._retries.raise_if_down()
         try:
-            body = self._replies.body(request, self._sender.send(request, self._auth))
+            reply = self._replies.success(request, self._sender.send(request, self._auth))
         except ProviderError as error:
             self._retries.record(request.method, error)
             raise
         self._retries.record(request.method, None)
-        return body
+        return reply
 
-
-def _path(id: str) -> str:
-    """Return an id as one part of a path. Dots are escaped too, or `..` would be a step up."""
-    return "/" + quote(id, safe="", errors="replace").replace(".", "%2E")
+    def _exchange_aside(self, request: Request, until: float) -> http.Reply:
+        request = replace(request, seconds=max(until - time.monotonic(), _LEAST_TIME))
+        return self._replies.success(request, self._sender.send(request, self._auth))

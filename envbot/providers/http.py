@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
+from urllib.parse import quote
 
 import httpx
 
@@ -35,17 +36,27 @@ def pause(seconds: float, stop: threading.Event | None) -> None:
     (stop or threading.Event()).wait(seconds)
 
 
+def id_in_path(id: str) -> str:
+    """Return an id as one part of a path. Dots are escaped too, or `..` would be a step up."""
+    return "/" + quote(id, safe="", errors="replace").replace(".", "%2E")
+
+
 @dataclass(frozen=True)
 class Request:
-    """This describes one request to the environments of an account, or one step of a login."""
+    """This describes one request to an account, or one step of a login."""
 
     method: str
-    path: str  # what follows the provider's path for environments
+    path: str  # what follows the collection
     purpose: str  # completes "... when asked to"
-    query: Mapping[str, str] = field(default_factory=dict)
+    query: Mapping[str, str | tuple[str, ...]] = field(default_factory=dict)
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     body: Body | None = field(default=None, repr=False)
     confirms_write: bool = False
+    collection: str = "/environments"
+    # Set where the reply is private: it stands for the path in the debug log, and an error then
+    # leaves out the provider's own words, which could quote a session.
+    private_label: str = ""
+    seconds: float | None = None  # a deadline in place of the usual one
 
     @property
     def part_of_write(self) -> bool:
@@ -68,7 +79,8 @@ class Reply:
 
     status: int
     headers: httpx.Headers
-    body: Any  # parsed JSON, or None if it is anything else
+    body: Any = field(repr=False)  # parsed JSON, or None if it is anything else
+    size: int = 0  # of the body, in bytes
 
 
 class Pacer:
@@ -115,12 +127,13 @@ class Sender:
         pacer.wait(None if request.part_of_write else self._stop)
         if self._must_end(request):
             raise self._stopped(request, sent=False)
-        path = self._provider.path + request.path
+        path = self._provider.root + request.collection + request.path
         url = self._account.address + path
-        endpoint = Endpoint(self._title, url, path, self._provider.address_advice)
+        label = self._provider.root + request.private_label if request.private_label else path
+        endpoint = Endpoint(self._title, url, label, self._provider.address_advice)
         request = replace(request, headers={**self._account.headers, **request.headers})
         try:
-            with deadline.within(DEADLINE, lambda: self._must_end(request)):
+            with deadline.within(request.seconds or DEADLINE, lambda: self._must_end(request)):
                 return self._send_logged(endpoint, request, auth)
         except deadline.CutShortError:
             raise self._stopped(request, sent=True) from None
@@ -173,7 +186,7 @@ class Sender:
             body = json.loads(received)
         except (ValueError, RecursionError):
             body = None
-        return Reply(response.status_code, response.headers, body)
+        return Reply(response.status_code, response.headers, body, len(received))
 
     def _must_end(self, request: Request) -> bool:
         """Return whether a stop ends the request: a read at once, and a write after `GRACE`."""

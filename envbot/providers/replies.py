@@ -28,11 +28,11 @@ class Replies:
         self._provider = PROVIDERS[account.provider]
         self._title = self._provider.traits.title
 
-    def body(self, request: Request, reply: Reply) -> Any:
-        """Return the JSON of a success, or None if it has none. Raise for any other reply."""
+    def success(self, request: Request, reply: Reply) -> Reply:
+        """Return a reply that is a success, and raise for any other."""
         if not _is_success(reply):
             raise self._refusal(request, reply)
-        return reply.body
+        return reply
 
     def login_body(self, endpoint: Endpoint, request: Request, reply: Reply, remedy: str) -> Any:
         """Return the JSON of a step of a login. `remedy` says what to do if it was refused."""
@@ -56,18 +56,18 @@ class Replies:
         except RecursionError:
             raise self.malformed("is nested too deeply") from None
 
-    def page(self, body: Any) -> tuple[list[Any], dict[str, str]]:
+    def page(self, body: Any, of: str = "environments") -> tuple[list[Any], dict[str, str]]:
         """Return a page's items, and the query for the next page. The last has an empty one."""
         if not isinstance(body, dict) or not isinstance(body.get("data"), list):
-            raise self.malformed("is not a list of environments")
+            raise self.malformed(f"is not a list of {of}")
         items = body["data"]
         if body.get("next_page") and body.get("has_more") is not False:
             return items, self._cursor("page", body["next_page"])
         if not body.get("has_more"):
             return items, {}
         last_id = body.get("last_id")  # Qoder's older gateways page by id
-        if items and not last_id:
-            last_id = self.environment(items[-1]).id
+        if items and not last_id and isinstance(items[-1], dict):
+            last_id = items[-1].get("id")
         return items, self._cursor("after_id", last_id)
 
     def malformed(self, fault: str) -> ProviderError:
@@ -98,6 +98,8 @@ class Replies:
             if self._account.workspace:
                 remedy += f" {self._workspace_remedy()}"
             problem = Problem("provider-auth", text, remedy)
+        elif request.private_label:
+            problem = Problem("provider-error", text, self._provider.address_advice)
         else:
             name_taken = _name_is_taken(request, status, f"{code} {message}")
             remedy = self._provider.remedies.get(code) or self._remedy(status, in_use, name_taken)
@@ -114,7 +116,8 @@ class Replies:
 
     def _what_happened(self, title: str, request: Request, reply: Reply) -> str:
         text = f"{title} answered HTTP {reply.status} when asked to {request.purpose}"
-        if detail := self._detail(*_code_and_message(reply.body)):
+        detail = self._detail(*_code_and_message(reply.body))
+        if detail and not request.private_label:
             text += f" ({detail})"
         return f"{text}."
 

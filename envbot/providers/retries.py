@@ -143,6 +143,22 @@ class Retries:
         return self._reads if method == "GET" else self._writes
 
 
+def try_twice(call: Callable[[], Result], until: float, stop: threading.Event | None) -> Result:
+    """Return what `call` returns, with one more attempt if that can start before `until`.
+
+    This is for a call that a run can do without, so its failure is not held against the account.
+    """
+    try:
+        return call()
+    except ProviderError as error:
+        seconds = _next_wait(error, attempts=1, elapsed=0)
+        if seconds is None or time.monotonic() + seconds >= until:
+            raise
+    log.debug("Waiting %.1f s before a second and last attempt", seconds)
+    http.pause(seconds, stop)
+    return call()
+
+
 def _next_wait(error: ProviderError, attempts: int, elapsed: float) -> float | None:
     """Return the seconds to wait before another attempt, or None if there is to be none."""
     if not error.transient or error.exhausted or attempts >= ATTEMPTS:

@@ -6,6 +6,7 @@ from envbot.standins import rules
 from envbot.standins.base import ProviderStandIn
 from envbot.standins.rules import Json, Refusal, fields, nullable, one_of, require, text
 from envbot.standins.server import Request
+from envbot.standins.sessions import SessionRules
 
 _CODES = {
     400: "InvalidParameter",
@@ -58,6 +59,27 @@ class ArkStandIn(ProviderStandIn):
     blank: Mapping[str, object] = {}
     create_shape = fields("name", "config", **_FIELDS)
     update_shape = fields(**_FIELDS)
+    session_rules = SessionRules(
+        statuses=(
+            "idle",
+            "running",
+            "terminated",
+            "rescheduling",
+            "initializing",
+            "upgrading",
+            "failed",
+        ),
+        status_key="status",
+        since_key="created_at_gte",
+        hides_archived=False,
+        has_deployments=False,
+        types_keys=("types",),
+        filters_thread_events=True,
+        default_events=50,
+        most_events=200,
+        clamps_events=True,
+        statuses_that_keep=("idle", "running"),
+    )
 
     def use_older_api(self) -> None:
         """Act as the pages for China say: no `limited`, archive, rename or newer config."""

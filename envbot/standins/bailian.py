@@ -6,6 +6,7 @@ from envbot.standins import rules
 from envbot.standins.base import ProviderStandIn
 from envbot.standins.rules import Json, Refusal, fields, one_of, require, text
 from envbot.standins.server import Request
+from envbot.standins.sessions import SessionRules
 
 _FIELDS = {
     "name": text(255, minLength=1),
@@ -35,6 +36,13 @@ class BailianStandIn(ProviderStandIn):
     }
     create_shape = fields("name", **_FIELDS)
     update_shape = fields(**_FIELDS)
+    session_rules = SessionRules(
+        statuses=("idle", "running", "terminated"),
+        hides_archived=False,
+        types_keys=("types", "types[]"),
+        filters_thread_events=True,
+        events_are_messages=True,
+    )
 
     def error_body(self, refusal: Refusal) -> Json:
         error = {"code": refusal.type, "message": refusal.message}

@@ -8,18 +8,20 @@ import base64
 import copy
 from abc import abstractmethod
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Any
 from urllib.parse import unquote
 
+from envbot.standins.events import Shell, timestamp
 from envbot.standins.rules import Json, Refusal, check_shape, merged, require, without_nulls
 from envbot.standins.server import Request, Response, StandIn
+from envbot.standins.sessions import Session, SessionRules, Sessions, agent_body
 
 
 class ProviderStandIn(StandIn):
-    """This serves one account's environments, and lets its owner change them by hand."""
+    """This serves one account's environments and sessions, which its owner can change by hand."""
 
     name: str
     credential_variable: str
@@ -34,11 +36,13 @@ class ProviderStandIn(StandIn):
     blank: Mapping[str, Any]  # the top-level fields of a reply where nothing is set
     create_shape: Json
     update_shape: Json
+    session_rules: SessionRules
 
     def __init__(self) -> None:
         super().__init__()
         self.token = f"stand-in-{self.name}-credential"
         self.environments: dict[str, Json] = {}
+        self.sessions = Sessions(self.session_rules)
         self.in_use: set[str] = set()
         self.list_lag = 0  # so many listings leave out an environment after it is created
         self._created = 0
@@ -103,6 +107,46 @@ class ProviderStandIn(StandIn):
                 del fields[key]
             return self.add(new_name, **fields)
 
+    def add_session(
+        self,
+        environment: str,
+        agent: str = "assistant",
+        *,
+        status: str = "idle",
+        days_old: float = 0,
+        archived: bool = False,
+        calls: Sequence[str | Shell] = (),
+        sub_agents: Sequence[Sequence[str | Shell]] = (),
+        mcp_servers: Sequence[str] = (),
+    ) -> Session:
+        """Start a session in the environment of this name, in which an agent ran these commands.
+
+        `sub_agents` has a list of commands for each sub-agent, and `mcp_servers` has addresses.
+        """
+        with self.lock:
+            return self.sessions.add(
+                self.named(environment)["id"],
+                agent=agent_body(agent, mcp_servers),
+                status=status,
+                age=timedelta(days=days_old),
+                archived=archived,
+                calls=calls,
+                sub_agents=sub_agents,
+            )
+
+    def add_deployment(
+        self,
+        environment: str,
+        agent: str = "assistant",
+        *,
+        status: str = "active",
+        archived: bool = False,
+    ) -> Json:
+        """Schedule an agent in the environment of this name."""
+        with self.lock:
+            id = self.named(environment)["id"]
+            return self.sessions.add_deployment(id, agent, status, archived)
+
     def reset(self) -> None:
         """Make the stand-in as new, at the same address."""
         with self.lock:
@@ -164,7 +208,8 @@ class ProviderStandIn(StandIn):
 
     def _route(self, request: Request) -> Json:
         root = self.base_path + self.collection
-        require(f"{request.path}/".startswith(f"{root}/"), "No such route.", 404)
+        if not f"{request.path}/".startswith(f"{root}/"):
+            return self._route_beside_environments(request)
         if request.body is not None:
             is_json = request.headers.get("content-type", "").startswith("application/json")
             require(is_json, "The content type is not JSON.")
@@ -185,6 +230,18 @@ class ProviderStandIn(StandIn):
                 return self._delete(self._find(id)["id"])
         raise Refusal(404, "No such route.")
 
+    def _route_beside_environments(self, request: Request) -> Json:
+        """Return one page of sessions, events, threads or deployments."""
+        root = self.base_path + self.collection.removesuffix("environments")
+        require(request.path.startswith(root), "No such route.", 404)
+        items, limit = self.sessions.select(request.path.removeprefix(root).split("/"), request)
+        if (after := self.cursor(request.query)) is not None:
+            ids = [item.get("id") for item in items]
+            require(after in ids, "The page is not valid.")
+            items = items[ids.index(after) + 1 :]
+        data = items[:limit]
+        return self.page_body(data, _page_after(data[-1]) if len(items) > limit else None)
+
     def _create(self, request: Request) -> Json:
         check_shape(request.body, self.create_shape)
         fields = self.created(request.body)
@@ -199,7 +256,7 @@ class ProviderStandIn(StandIn):
         return self._store(new)
 
     def _delete(self, id: str) -> Json:
-        if id in self.in_use:
+        if id in self.in_use or self.sessions.keep_from_deletion(id):
             raise self.in_use_refusal()
         del self.environments[id]
         return self.deleted_body(id)
@@ -247,7 +304,7 @@ class ProviderStandIn(StandIn):
         data = list(islice(shown, int(limit)))
         next_page = None
         if next(shown, None) is not None:
-            next_page = base64.b16encode(data[-1]["id"].encode()).decode()
+            next_page = _page_after(data[-1])
         return self.page_body(data, next_page)
 
     def _listed(self, ids: Iterable[str], include_archived: bool) -> Iterator[Json]:
@@ -260,5 +317,9 @@ class ProviderStandIn(StandIn):
                 yield environment
 
 
+def _page_after(item: Json) -> str:
+    return base64.b16encode(item["id"].encode()).decode()
+
+
 def _now() -> str:
-    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+    return timestamp(datetime.now(UTC))

@@ -7,6 +7,7 @@ from envbot.standins import rules
 from envbot.standins.base import ProviderStandIn
 from envbot.standins.rules import Json, Refusal, fields, nullable, one_of, require, text
 from envbot.standins.server import Request
+from envbot.standins.sessions import SessionRules
 
 _FIELDS = {
     "name": text(256, minLength=1),
@@ -41,6 +42,12 @@ class ClaudeStandIn(ProviderStandIn):
     }
     create_shape = fields("name", **_FIELDS, metadata=rules.metadata(text(512)))
     update_shape = fields(**_FIELDS, metadata=rules.metadata(nullable(text(512))))
+    session_rules = SessionRules(
+        has_variables=False,
+        deployment_filters_clash=True,
+        default_events=1000,
+        most_events=1000,
+    )
 
     def authenticate(self, request: Request) -> None:
         if request.headers.get("x-api-key") != self.token:

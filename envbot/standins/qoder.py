@@ -7,6 +7,7 @@ from envbot.standins import rules
 from envbot.standins.base import ProviderStandIn
 from envbot.standins.rules import Json, Refusal, fields, nullable, one_of, require, text
 from envbot.standins.server import Request
+from envbot.standins.sessions import SessionRules
 
 _FIELDS = {
     "name": text(255, pattern=r"\S"),
@@ -35,6 +36,7 @@ class QoderStandIn(ProviderStandIn):
     blank: Mapping[str, object] = {"description": "", "metadata": {}, "archived_at": None}
     create_shape = fields("name", "config", **_FIELDS, metadata=rules.metadata(text(512)))
     update_shape = fields(**_FIELDS, metadata=rules.metadata(nullable(text(512))))
+    session_rules = SessionRules(shell_tool="Bash")
 
     def error_body(self, refusal: Refusal) -> Json:
         error = {"type": refusal.type, "message": refusal.message}

@@ -26,6 +26,11 @@ class Request:
     query: dict[str, str]
     headers: dict[str, str]  # names in lower case
     body: Any  # parsed JSON, or None
+    query_pairs: tuple[tuple[str, str], ...] = ()  # `query` has only the last of a repeated key
+
+    def values(self, key: str) -> list[str]:
+        """Return every value that the query gives a key."""
+        return [value for name, value in self.query_pairs if name == key]
 
 
 @dataclass(frozen=True)
@@ -144,7 +149,8 @@ class _Handler(BaseHTTPRequestHandler):
             return
         path, _, query = self.path.partition("?")
         headers = {name.lower(): value for name, value in self.headers.items()}
-        request = Request(self.command, path, dict(parse_qsl(query)), headers, body)
+        pairs = tuple(parse_qsl(query))
+        request = Request(self.command, path, dict(pairs), headers, body, pairs)
         response = self.server.stand_in.answer(request)
         if response is None:
             self.close_connection = True

@@ -1,10 +1,15 @@
 """Each maker's own SDK drives its stand-in, and sends what envbot sends."""
 
+from datetime import datetime
 from types import SimpleNamespace
 
 import pytest
 
 from envbot.core.model import Spec
+from envbot.providers import sessions
+from envbot.providers.lists import Budget
+from envbot.providers.transcripts import read_transcripts
+from envbot.standins.events import Shell
 from tests.providers.support import TAGS, full_spec, on
 
 
@@ -46,7 +51,7 @@ def sdk(server):
     connect = {"qoder": qoder, "claude": claude, "bailian": bailian, "ark": ark}[server.name]
     client, environments, not_found = connect(server)
     with client:
-        yield SimpleNamespace(environments=environments, not_found=not_found)
+        yield SimpleNamespace(client=client, environments=environments, not_found=not_found)
 
 
 def outline(request):
@@ -109,3 +114,68 @@ def test_the_sdk_follows_the_pages(server, sdk):
     names = {server.add(f"env-{number}")["name"] for number in range(5)}
     assert {each.name for each in sdk.environments.list(limit=2)} == names
     assert len(server.requests) == 3
+
+
+def listings(requests):
+    """Return what was asked for. The SDKs order a query, and write a time, in their own ways."""
+    outlines = []
+    for request in requests:
+        pairs = [(key, value) for key, value in request.query_pairs if key != "beta"]
+        pairs = [(key, value.replace("+00:00", "Z")) for key, value in pairs]
+        outlines.append((request.path, sorted(pairs)))
+    return outlines
+
+
+def test_the_sdk_lists_sessions_and_deployments_as_envbot_does(server, client, sdk):
+    traits = client.traits.sessions
+    server.add("build")
+    recent = server.add_session("build", mcp_servers=["https://mcp.example.com"]).body["id"]
+    running = server.add_session("build", status="running", days_old=30).body["id"]
+    sessions.recent_sessions(client, 7, Budget(1))
+    sessions.running_sessions(client, Budget(1))
+    sessions.deployed_environments(client, Budget(1))
+    ours, server.requests = server.requests, []
+
+    since = ours[0].query[traits.since_filter]
+    if server.name == "qoder":
+        since = datetime.fromisoformat(since)
+    archived = {"include_archived": True} if traits.archived_filter else {}
+    listed = sdk.client.sessions if server.name != "claude" else sdk.client.beta.sessions
+    [found] = listed.list(limit=100, created_at_gte=since, **archived).data
+    assert found.id == recent
+    if server.name in ("qoder", "claude"):
+        assert found.agent.mcp_servers[0].url == "https://mcp.example.com"
+    statuses = {"status" if server.name == "ark" else "statuses": list(traits.running_statuses)}
+    assert [each.id for each in listed.list(limit=100, **statuses).data] == [running]
+    if traits.deployments:
+        active = server.add_deployment("build")["id"]
+        server.add_deployment("build", status="paused")
+        deployments = (sdk.client.beta if server.name == "claude" else sdk.client).deployments
+        assert [each.id for each in deployments.list(limit=100, status="active").data] == [active]
+
+    assert listings(server.requests) == listings(ours)
+
+
+def test_the_sdk_lists_events_and_threads_as_envbot_does(server, client, sdk):
+    traits = client.traits.sessions
+    environment = server.add("build")["id"]
+    calls = ["ls", Shell("rm -r .", denied=True, asks=True)]
+    id = server.add_session("build", calls=calls, sub_agents=[["pwd"]]).body["id"]
+    read_transcripts(client, [environment], days=1)
+    ours, server.requests = server.requests[1:], []
+
+    api = sdk.client.sessions if server.name != "claude" else sdk.client.beta.sessions
+    options = {"limit": traits.events_in_page, "types": ours[0].values(traits.type_filter)}
+    events = api.events.list(id, **options)
+    events = events.events if server.name == "ark" else events.data
+    assert {each.type for each in events} == set(options["types"])
+    [thread] = [each.id for each in api.threads.list(id, limit=100).data if each.parent_thread_id]
+    if server.name == "ark":
+        events = api.threads.list_events(id, thread, **options).events
+    elif server.name == "bailian":
+        events = api.threads.events.list(id, thread, **options).data
+    else:
+        events = api.threads.events.list(thread, session_id=id, limit=options["limit"]).data
+    assert [each.type for each in events] == options["types"][:2]
+
+    assert listings(server.requests) == listings(ours)

@@ -140,3 +140,46 @@ def test_the_console_duplicates_archives_and_deletes(server):
     server.archive("build")
     server.delete("copy")
     assert (server.active(), list(server.environments)) == ([], [first["id"]])
+
+
+@pytest.mark.parametrize(
+    ("provider", "path", "status"),
+    [
+        *[(name, "sessions?limit=101", 400) for name in STAND_INS],
+        *[(name, "sessions/sess_9/events", 404) for name in STAND_INS],
+        ("qoder", "sessions?statuses[]=canceling&statuses[]=running", 400),
+        ("qoder", "sessions?created_at[gte]=2026-12-20", 400),
+        ("qoder", "sessions?page=4142", 400),
+        ("qoder", "sessions/sess_00000001/events?limit=101", 400),
+        ("qoder", "sessions/sess_00000001/threads/none/events", 404),
+        ("qoder", "deployments?status=active&include_archived=true", 200),
+        ("claude", "deployments?status=active&include_archived=true", 400),
+        ("claude", "deployments?status=running", 400),
+        ("bailian", "sessions?statuses[]=rescheduling", 400),
+        ("ark", "sessions/sess_00000001/events?limit=1000", 200),
+        ("ark", "deployments", 404),
+    ],
+)
+def test_a_list_beside_the_environments_is_checked(server, send, path, status):
+    server.add("build")
+    server.add_session("build")
+    assert send("GET", f"/../{path}").status_code == status
+
+
+def test_a_filter_of_sessions_works_only_under_the_providers_name_for_it(server, send):
+    server.add("build")
+    server.add_session("build")
+    later = "2999-01-01T00:00:00Z"
+    arks = ["status=running", f"created_at_gte={later}"]
+    others = ["statuses[]=running", f"created_at[gte]={later}"]
+    for query in arks + others:
+        is_known = (query in arks) == (server.name == "ark")
+        assert (send("GET", f"/../sessions?{query}").json()["data"] == []) == is_known
+
+
+def test_a_session_keeps_its_environment_from_being_deleted(server, send):
+    id = server.add("build")["id"]
+    session = server.add_session("build")
+    assert not send("DELETE", f"/{id}").is_success
+    session.body["status"] = "terminated"
+    assert send("DELETE", f"/{id}").is_success == (server.name == "ark")

@@ -1,0 +1,81 @@
+"""This module reads the long lists beside the environments, each only as far as a budget allows.
+
+Their items are private and come in any shape, so it also has the careful ways to look into one.
+"""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from typing import Any
+
+from envbot.providers.client import Client
+from envbot.providers.http import Request
+
+Item = dict[str, Any]
+Query = Mapping[str, str | tuple[str, ...]]
+
+PAGE_SIZE = 100  # the most that every provider takes
+_TIME_FOR_PAGE = 2.0  # seconds; with less left, a next page would more likely fail than come
+
+
+@dataclass
+class Budget:
+    """A budget is what one reader may still spend. It belongs to one thread."""
+
+    pages: int
+    size: float = float("inf")  # in bytes; the page that crosses it is the last
+    until: float | None = None  # see `Client.page`
+    ran_out: bool = False  # there was more to read
+
+
+def listing(route: str, purpose: str, query: Query, path: str = "") -> Request:
+    """Return the request for a list. `route` has no ids in it, and `path` follows its start."""
+    collection = "/" + route.split("/")[1]
+    query = {"limit": str(PAGE_SIZE), **query}
+    return Request("GET", path, purpose, query, collection=collection, private_label=route)
+
+
+def read_list(client: Client, request: Request, budget: Budget) -> Iterator[Item]:
+    """Yield a list's items until it ends, or else until the budget does, which then says so."""
+    cursor: Mapping[str, str] = {}
+    while budget.pages > 0 and budget.size > 0:
+        page = client.page(replace(request, query={**request.query, **cursor}), budget.until)
+        budget.pages -= 1
+        budget.size -= page.size
+        yield from page.items
+        if not page.cursor:
+            return
+        late = budget.until is not None and time.monotonic() + _TIME_FOR_PAGE > budget.until
+        if late or page.cursor == cursor:
+            break
+        cursor = page.cursor
+    budget.ran_out = True
+
+
+def value_at(value: Any, *keys: str) -> Any:
+    """Return the value that the keys lead to, or None if they lead nowhere."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def text_at(value: Any, *keys: str) -> str:
+    """Return the text that the keys lead to, or "" if they lead to anything else."""
+    found = value_at(value, *keys)
+    return found if isinstance(found, str) else ""
+
+
+def list_at(value: Any, *keys: str) -> list[Any]:
+    """Return the list that the keys lead to, or an empty one if they lead to anything else."""
+    found = value_at(value, *keys)
+    return found if isinstance(found, list) else []
+
+
+def time_at(value: Any, *keys: str) -> datetime | None:
+    """Return the time that the keys lead to, or None. A time without a zone is taken as UTC."""
+    try:
+        found = datetime.fromisoformat(text_at(value, *keys))
+    except ValueError:
+        return None
+    return found if found.tzinfo else found.replace(tzinfo=UTC)

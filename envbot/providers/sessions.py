@@ -1,0 +1,94 @@
+"""This module lists an account's sessions and deployments.
+
+No provider filters them by environment, so each list is read for the whole account. A reply holds
+system prompts and variables. They are dropped here, a page at a time.
+"""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from envbot.core.usage import Agent
+from envbot.providers.client import Client
+from envbot.providers.lists import (
+    Budget,
+    Item,
+    list_at,
+    listing,
+    read_list,
+    text_at,
+    time_at,
+    value_at,
+)
+
+# Any other status counts as running, so that a new one never makes an environment look unused.
+_AT_REST = ("idle", "terminated", "failed")
+_EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
+_LONGEST_NAME = 256
+
+
+@dataclass(frozen=True)
+class Session:
+    """This is all that envbot keeps of a session."""
+
+    id: str = field(repr=False)
+    environment_id: str
+    agent: Agent
+    running: bool
+
+
+def recent_sessions(client: Client, days: int, budget: Budget) -> list[Session]:
+    """Return the sessions that started in the last so many days, newest first."""
+    traits, now = client.traits.sessions, datetime.now(UTC)
+    since = (now - timedelta(days=min(days, (now - _EARLIEST).days))).replace(microsecond=0)
+    query = {traits.since_filter: since.strftime("%Y-%m-%dT%H:%M:%SZ")}
+    if traits.archived_filter:
+        query["include_archived"] = "true"
+    sessions = []
+    for item in read_list(client, listing("/sessions", "list sessions", query), budget):
+        if (time_at(item, "created_at") or since) >= since:  # a gateway may ignore the filter
+            sessions.append(_session(item))
+    return _each_once(sessions)
+
+
+def running_sessions(client: Client, budget: Budget) -> list[Session]:
+    """Return the sessions that are running, however long ago they started, newest first."""
+    traits = client.traits.sessions
+    query = {traits.status_filter: traits.running_statuses}
+    items = read_list(client, listing("/sessions", "list running sessions", query), budget)
+    return _each_once([session for session in map(_session, items) if session.running])
+
+
+def deployed_environments(client: Client, budget: Budget) -> list[str]:
+    """Return the environment's id for each active deployment."""
+    if not client.traits.sessions.deployments:
+        return []
+    request = listing("/deployments", "list deployments", {"status": "active"})
+    environments = {}
+    for number, item in enumerate(read_list(client, request, budget)):
+        if item.get("status") != "paused" and not item.get("archived_at"):
+            environments[text_at(item, "id") or number] = text_at(item, "environment_id")
+    return list(environments.values())
+
+
+def _session(item: Item) -> Session:
+    running = item.get("status") not in _AT_REST and not item.get("archived_at")
+    agent = _agent(item.get("agent"))
+    return Session(text_at(item, "id"), text_at(item, "environment_id"), agent, running)
+
+
+def _agent(body: Any) -> Agent:
+    """Return a session's agent, with its sub-agents' MCP servers. Bailian may give just an id."""
+    name = "".join(filter(str.isprintable, " ".join(text_at(body, "name").split())))
+    sub_agents = list_at(body, "multiagent", "agents")
+    predefined = list_at(value_at(body, "multiagent", "subagents"), "predefined_agents")
+    addresses = []
+    for agent in (body, *sub_agents, *predefined):
+        addresses += [text_at(server, "url") for server in list_at(agent, "mcp_servers")]
+    id = body if isinstance(body, str) else text_at(body, "id")
+    return Agent(id or name, name[:_LONGEST_NAME] or "unnamed", tuple(addresses))
+
+
+def _each_once(sessions: list[Session]) -> list[Session]:
+    """Drop the repeats that come when a list moves between two of its pages."""
+    return list({each.id or number: each for number, each in enumerate(sessions)}.values())
