@@ -4,13 +4,13 @@ branding:
   icon: git-pull-request
   color: green
 
+# An input that .github/envbot.yaml can give has no default here, since that would beat the file.
 inputs:
   mode:
     description: What to do; auto chooses by the event.
     default: auto
   path:
     description: Files, folders or globs, one a line.
-    default: agents.yaml
   github_token:
     description: The token that reads commits and posts reports.
     default: ${{ github.token }}
@@ -22,12 +22,10 @@ inputs:
     description: The deploy branch; by default the repository's default branch.
   on_remove:
     description: What deleting an entry does.
-    default: archive
   on_drift:
     description: What a merge does to the drifted fields of an environment that it changes.
   max_removals:
     description: With more removals in one run, all are held.
-    default: "3"
   overwrite:
     description: Overwrite live edits that nobody has seen.
     default: "false"
@@ -48,16 +46,12 @@ inputs:
     default: "false"
   labels:
     description: Label a pull request with its risks.
-    default: "false"
   check_packages:
     description: Ask deps.dev about the packages.
-    default: "false"
   report_unmanaged:
     description: In a drift check, list the environments made by hand.
-    default: "false"
   usage_days:
     description: How many days of sessions to count; 0 turns that off.
-    default: "7"
 
 outputs:
   has_changes:
@@ -66,6 +60,9 @@ outputs:
   has_drift:
     description: true if live state was edited outside; in a drift check, if anything differs.
     value: ${{ steps.envbot.outputs.has_drift }}
+  risks:
+    description: "JSON: the list of the risks' codes."
+    value: ${{ steps.envbot.outputs.risks }}
   report_path:
     description: A file with the report as Markdown.
     value: ${{ steps.envbot.outputs.report_path }}
@@ -73,7 +70,7 @@ outputs:
     description: A file with the report as JSON.
     value: ${{ steps.envbot.outputs.json_path }}
   environment_ids:
-    description: "JSON: provider, then name, to id. External environments are left out."
+    description: "JSON: provider or account, then name, to id. External ones are left out."
     value: ${{ steps.envbot.outputs.environment_ids }}
 
 runs:

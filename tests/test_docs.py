@@ -9,6 +9,7 @@ import yaml
 
 from envbot.cli.main import main, parser
 from envbot.pipeline.settings import INPUTS, OUTPUTS
+from envbot.pipeline.settings_file import parse_settings
 from envbot.report.notes import SENTENCES
 
 ROOT = Path(__file__).parents[1]
@@ -40,6 +41,9 @@ def test_an_example_is_a_valid_declaration_or_uses_real_inputs(text, tmp_path, c
         used = {name for step in steps for name in step.get("with", {})}
         assert used <= {each.name for each in INPUTS}
         assert set(re.findall(r"\.outputs\.(\w+)", text)) <= set(OUTPUTS)
+        return
+    if text.startswith("# .github/envbot.yaml"):
+        assert parse_settings("envbot.yaml", text.encode()).problems == ()
         return
     if hooks := [hook["id"] for each in nodes for hook in each.get("hooks", ())]:
         assert set(hooks) <= {each["id"] for each in yaml.safe_load(read(".pre-commit-hooks.yaml"))}

@@ -20,12 +20,14 @@ from envbot.pipeline.decide import decide
 from envbot.pipeline.fetch import fetch
 from envbot.pipeline.load import Changeset, load_changeset
 from envbot.pipeline.plan import LivePlan, make_plan
+from envbot.pipeline.settings_file import read_settings_file
 
 
 def apply(job: Job) -> bool:
-    run, event = job.run, job.event
-    tree = job.tree_at(event.sha)
+    event = job.event
     is_merge = event.name == "push"
+    job = job.under_settings_at(event.sha, event.before if is_merge else None)
+    run, tree = job.run, job.tree_at(event.sha)
     changeset = load_changeset(
         run, job.paths, tree, job.base_at(event.before) if is_merge else tree
     )
@@ -54,6 +56,10 @@ def _superseded(job: Job, declared: Declarations) -> str:
 
     tip = commits.tip(job.api, job.branch)
     if tip == job.event.sha:
+        return ""
+    if read_settings_file(job.tree_at(tip)) != job.run.settings_file:
+        return f"superseded by the settings at `{tip[:7]}`; nothing was written"
+    if job.run.settings_file.problems:
         return ""
     latest = load(job.tree_at(tip), job.paths, job.run.load_options, reuse=declared)
     if content(latest) == content(declared):

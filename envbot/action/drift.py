@@ -3,21 +3,33 @@
 It reads the deploy branch's tip, so that a re-run or another branch cannot invent drift.
 """
 
+import json
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from envbot.action.job import Job
 from envbot.action.publish import add_problem, post, post_text, post_title, publish, say
-from envbot.core.problems import Problem
+from envbot.core.plan import EnvironmentPlan
+from envbot.core.problems import Problem, has_errors
 from envbot.core.report import Report
+from envbot.core.stamp import digest
 from envbot.github import commits, issues
 from envbot.pipeline.decide import check_drift
+from envbot.report.escape import prose, visible
+from envbot.report.wording import join_with_and, title
+
+_MOST_HASHES = 500
 
 
 def drift(job: Job) -> bool:
     tip = commits.tip(job.api, job.branch)
-    report = check_drift(job.run, job.paths, job.tree_at(tip))
+    job = job.under_settings_at(tip)
+    report = job.with_paths(check_drift(job.run, job.paths, job.tree_at(tip)))
     publish(job.run, job.signed(report, tip))
-    if report.failed or not post(job.run, partial(_keep_issue, job, report)):
+    # A malicious package fails the job, and takes nothing from what the check found.
+    if has_errors(p for p in report.problems if p.code != "package-malicious"):
+        return False
+    if not post(job.run, partial(_keep_issue, job, report)) or report.failed:
         return False
     return not (report.has_drift and job.run.settings.fail_on_drift)
 
@@ -26,11 +38,46 @@ def _keep_issue(job: Job, report: Report) -> None:
     """Open, edit or close the issue. It names no commit or run, so a quiet night edits nothing."""
     if job.run.settings.only:
         return  # the issue speaks of every environment, and this check did not
-    text = post_text(job.run, report, issues.header(job.api, job.key)).text
     if not report.has_drift:
-        issues.close_issue(job.api, job.key, text)
-    elif url := issues.put_issue(job.api, job.key, post_title(job, "drift in"), text):
+        issues.close_issue(job.api, job.key, f"Nothing differs any more. {_link(job)}")
+        return
+    drifted = _differences(report)
+    heading = post_title(job, "drift in")
+    text = post_text(job.run, report, issues.header(job.api, job.key, drifted)).text
+    announce = partial(_announcement, job, drifted)
+    if url := issues.put_issue(job.api, job.key, heading, text, drifted, announce):
         say(job.run, f"The drift issue: {url}")
     else:
         message = "Issues are switched off here, so the report is only in the job summary."
         add_problem(job.run, Problem("issues-disabled", message, severity="notice"))
+
+
+def _differences(report: Report) -> dict[str, list[EnvironmentPlan]]:
+    """Return the environments that differ, by a hash of how. Those past the limit share one."""
+    items = sorted(filter(lambda item: item.differs, report.items), key=_how_it_differs)
+    groups = [[item] for item in items[:_MOST_HASHES]]
+    if rest := items[_MOST_HASHES:]:
+        groups.append(rest)
+    return {digest([_how_it_differs(item) for item in group], 8): group for group in groups}
+
+
+def _how_it_differs(item: EnvironmentPlan) -> str:
+    values = [(change.path, change.before, change.after) for change in item.changes]
+    return json.dumps([item.place, item.name, item.action, values])
+
+
+def _announcement(
+    job: Job, drifted: Mapping[str, Sequence[EnvironmentPlan]], before: Collection[str]
+) -> str:
+    """Return the comment that tells the issue's subscribers what is new."""
+    news = [item for key, items in drifted.items() if key not in before for item in items]
+    sentence = "Less differs than before."
+    if news:
+        names = join_with_and([title(item, with_place=bool(item.account)) for item in news])
+        sentence = f"New or changed since the last check: {names}."
+    masked = visible(job.run.masker.for_items(news).mask(sentence))
+    return f"{prose(masked)} The report above is up to date. {_link(job)}"
+
+
+def _link(job: Job) -> str:
+    return f"([run]({job.event.run_url}))"

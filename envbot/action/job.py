@@ -10,9 +10,11 @@ from envbot.core.problems import EnvbotError, Problem
 from envbot.core.report import Report
 from envbot.github.api import Api
 from envbot.github.event import Event
+from envbot.github.pulls import Comparison
 from envbot.github.snapshots import Snapshots
 from envbot.pipeline.run import Run
-from envbot.source.tree import Snapshot
+from envbot.pipeline.settings import read_settings
+from envbot.source.tree import Snapshot, Tree
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,9 @@ class Job:
 
     run: Run
     api: Api
-    branch: str  # the deploy branch
+    snapshots: Snapshots
+    branch: str = ""  # the deploy branch, once it is known
+    sides: Comparison | None = None  # of the event's pull request
 
     @property
     def event(self) -> Event:
@@ -39,9 +43,18 @@ class Job:
         parts = [*sorted(set(self.paths)), settings.project, settings.provider]
         return settings.comment_key or hashlib.sha256("\n".join(parts).encode()).hexdigest()[:10]
 
+    def under_settings(self, tree: Tree, base: Tree | None = None) -> "Job":
+        """Return the job under a tree's settings file. Take its declarations' trees afterwards."""
+        job = replace(self, run=self.run.with_settings_of(tree, base))
+        self.snapshots.cover([*job.paths, *job.run.base_paths(job.paths)])
+        return job
+
+    def under_settings_at(self, sha: str, base: str | None = None) -> "Job":
+        return self.under_settings(self.tree_at(sha), self.base_at(base))
+
     def base_at(self, sha: str | None) -> Snapshot | None:
         """Return a commit's files, or None after a branch's first push or a discarded commit."""
-        return self._snapshots.at(sha) if sha else None
+        return self.snapshots.at(sha) if sha else None
 
     def tree_at(self, sha: str) -> Snapshot:
         """Return the files of a commit that must exist."""
@@ -53,12 +66,12 @@ class Job:
         return tree
 
     def signed(self, report: Report, commit: str) -> Report:
-        """Return the report with the commit and the run that it comes from."""
-        return replace(report, commit=commit, run_url=self.event.run_url)
+        """Return the report with the paths, the commit and the run that it comes from."""
+        return replace(self.with_paths(report), commit=commit, run_url=self.event.run_url)
 
-    @cached_property
-    def _snapshots(self) -> Snapshots:
-        return Snapshots(self.api, self.paths)
+    def with_paths(self, report: Report) -> Report:
+        is_default = self.paths == read_settings({}).path
+        return report if is_default else replace(report, paths=self.paths)
 
     def _from_root(self, given: str) -> str:
         path = PurePosixPath(posixpath.normpath(given.replace("\\", "/")))

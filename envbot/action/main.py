@@ -5,17 +5,19 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
 
-from envbot.action import apply, drift, review, sync, validate
+from envbot.action import apply, drift, plan, review, sync, validate
 from envbot.action.job import Job
 from envbot.action.publish import publish
 from envbot.core.kinds import Kind
 from envbot.core.report import Report
-from envbot.github import commits
+from envbot.github import commits, pulls
 from envbot.github.api import open_api
-from envbot.github.event import AUTOMATIC, Event, read_event, route
+from envbot.github.event import AUTOMATIC, Event, intended_job, read_event, route
+from envbot.github.snapshots import Snapshots
 from envbot.pipeline.debug import debug_log, problem_of
 from envbot.pipeline.run import Run, start
-from envbot.pipeline.settings import INPUTS, read_settings
+from envbot.pipeline.settings import INPUTS
+from envbot.pipeline.settings_file import SETTINGS_FILES, read_settings_file
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +25,7 @@ log = logging.getLogger(__name__)
 _JOBS: dict[str, tuple[Kind, Callable[[Job], bool]]] = {
     "review": ("review", review.review),
     "validate": ("validate", validate.validate),
+    "plan": ("plan", plan.plan),
     "apply": ("apply", apply.apply),
     "drift": ("drift", drift.drift),
     "sync": ("sync", sync.sync),
@@ -33,19 +36,20 @@ def run_action(env: Mapping[str, str]) -> int:
     """Run the job and return the exit status. A job that fails keeps its kind in the report."""
     given = {each.name: env.get(f"INPUT_{each.name.upper()}", "") for each in INPUTS}
     kind = _intended_kind(given["mode"], env)
-    run = start(read_settings({}), env)  # to report bad settings with
+    run = start({}, env)  # to report bad settings with
     with ExitStack() as logging_on:
         try:
-            run = start(read_settings(given), env)
+            run = start(given, env)
             logging_on.enter_context(debug_log(run.masker, run.debugging))
             with run.resources:
-                job = _open_job(run, read_event(env))
-                mode = route(job.event, run.settings.mode, job.branch)
-                log.debug("The `%s` event calls for: %s", job.event.name, mode)
-                if mode == "nothing":
+                event = read_event(env)
+                if intended_job(event, run.settings.mode) == "nothing":
                     notice = "nothing to do for a closed pull request or a deleted branch"
                     publish(run, Report("validate", notice=notice))
                     return 0
+                job = _open_job(run, event)
+                mode = route(event, run.settings.mode, job.branch)
+                log.debug("The `%s` event calls for: %s", event.name, mode)
                 kind, perform = _JOBS[mode]
                 return 0 if perform(job) else 1
         except Exception as error:
@@ -66,5 +70,25 @@ def _open_job(run: Run, event: Event) -> Job:
     run = replace(run, repository_name=name, repository_id=event.repository_id)
     api = open_api(event, run.settings.github_token or run.env.get("GITHUB_TOKEN", ""))
     run.resources.callback(api.client.close)
-    branch = run.settings.branch.removeprefix("refs/heads/") or commits.default_branch(api)
-    return Job(replace(run, branch=branch), api, branch)
+    job = Job(run, api, Snapshots(api, SETTINGS_FILES))
+    job.snapshots.cover(job.paths)
+    if event.pull:
+        job = replace(job, sides=pulls.comparison(api, event))
+    branch = run.settings.branch or _branch_in_settings_file(job) or commits.default_branch(api)
+    branch = branch.removeprefix("refs/heads/")
+    return replace(job, run=replace(run, branch=branch), branch=branch)
+
+
+def _branch_in_settings_file(job: Job) -> str:
+    """Return the file's `branch`. The base's comes first, so that no change escapes its review."""
+    event = job.event
+    commits_to_ask = [event.sha]
+    if job.sides:
+        commits_to_ask = [job.sides.base, job.sides.head]
+    elif event.queue:
+        commits_to_ask = [event.queue.base_sha, event.queue.head_sha]
+    for sha in commits_to_ask:
+        tree = job.base_at(sha)
+        if tree and (settings := read_settings_file(tree)).file:
+            return settings.values.get("branch", "")
+    return ""

@@ -11,6 +11,7 @@ from envbot.action.job import Job
 from envbot.core.plan import EnvironmentPlan
 from envbot.core.problems import Problem, Severity
 from envbot.core.report import Report
+from envbot.core.risks import find_risks
 from envbot.core.secrets import Masker
 from envbot.github import runner
 from envbot.pipeline.debug import problem_of
@@ -21,6 +22,7 @@ from envbot.report import markdown, text
 from envbot.report.escape import defang, visible
 
 POST_LIMIT = 65_536  # characters in a comment, an issue or a pull request
+_NOT_POSTED = "GitHub does not have this report"
 _SUMMARY_LIMIT = 1024 * 1024 - 16_384  # bytes, less room for a later failure of GitHub's
 
 
@@ -31,9 +33,11 @@ def publish(run: Run, report: Report) -> tuple[EnvironmentPlan, ...]:
     folder.chmod(0o755)  # a container writes as root, and the later steps are not root
     (folder / "report.md").write_text(summary.text, encoding="utf-8")
     (folder / "report.json").write_text(json_report.render(report, run.masker), encoding="utf-8")
+    codes = risk_codes(report)
     outputs = {
         "has_changes": _answer(report, report.has_changes),
         "has_drift": _answer(report, report.has_drift),
+        "risks": json.dumps(codes) if codes or not report.incomplete else "",
         "report_path": str(folder / "report.md"),
         "json_path": str(folder / "report.json"),
         "environment_ids": json.dumps(_environment_ids(report)),
@@ -42,19 +46,25 @@ def publish(run: Run, report: Report) -> tuple[EnvironmentPlan, ...]:
     return summary.shown if runner.write_summary(run.env, summary.text) else ()
 
 
-def add_problem(run: Run, problem: Problem) -> None:
+def risk_codes(report: Report) -> list[str]:
+    return sorted({risk.code for risk in find_risks(report)})
+
+
+def add_problem(run: Run, problem: Problem, verdict: str = _NOT_POSTED) -> None:
     """Add a problem to a report that is already published."""
     _annotate(run.masker, [problem])
-    aside = Report("validate", (problem,), notice="GitHub does not have this report")
+    aside = Report("validate", (problem,), notice=verdict)
     runner.write_summary(run.env, "\n" + post_text(run, aside, "").text)
 
 
-def post(run: Run, send: Callable[[], object], severity: Severity = "error") -> bool:
+def post(
+    run: Run, send: Callable[[], object], severity: Severity = "error", verdict: str = _NOT_POSTED
+) -> bool:
     """Write to GitHub what is already published, and say whether the job may still pass."""
     try:
         send()
     except Exception as error:  # the published report must survive even a bug
-        add_problem(run, replace(problem_of(error), severity=severity))
+        add_problem(run, replace(problem_of(error), severity=severity), verdict)
         return severity != "error"
     return True
 
@@ -90,10 +100,10 @@ def _annotate(masker: Masker, problems: Iterable[Problem]) -> None:
 
 
 def _answer(report: Report, found: bool) -> str:
-    """Return an output's value. A failed run may not have seen all, so it cannot say `false`."""
+    """Return an output's value. A run that may not have seen all cannot say `false`."""
     if found:
         return "true"
-    return "" if report.failed else "false"
+    return "" if report.incomplete else "false"
 
 
 def _scratch(run: Run) -> str | None:
@@ -106,5 +116,5 @@ def _environment_ids(report: Report) -> dict[str, dict[str, str]]:
     ids: dict[str, dict[str, str]] = defaultdict(dict)
     for item in report.items:
         if item.entry and item.entry.managed and item.live:
-            ids[item.provider][item.name] = item.live.id
+            ids[item.place][item.name] = item.live.id
     return ids

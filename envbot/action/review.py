@@ -1,22 +1,23 @@
 """The review shows what merging a pull request would do, and records what it showed."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from envbot.action.job import Job
-from envbot.action.publish import post, post_text, publish
+from envbot.action.publish import post, post_text, publish, risk_codes
 from envbot.action.unmerged import EXCUSED, plan_unmerged
 from envbot.core.consent import Consent, OnDrift
-from envbot.core.pairing import offline_plan
 from envbot.core.plan import EnvironmentPlan, Note, Origin, Permit
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.report import Report, report_of
 from envbot.core.reviews import fingerprints_shown, record
-from envbot.github import comments, commits, pulls
+from envbot.github import comments, commits, labels, pulls
 from envbot.github.event import PullEvent
 from envbot.pipeline.decide import decide
 from envbot.pipeline.load import Changeset, load_changeset
+from envbot.pipeline.offline import ASKED_OFFLINE, offline_report
+from envbot.pipeline.settings_file import SETTINGS_FILES
 from envbot.source.git import MergedTree
 from envbot.source.paths import covers
 from envbot.source.tree import Snapshot
@@ -25,49 +26,70 @@ _MOST_FINGERPRINTS = 1_500  # under half of a comment; an edit beyond them is he
 _NOT_MERGEABLE = ("base-conflict", "git-failed")
 
 
+@dataclass(frozen=True)
+class _Subject:
+    """This is what a review looks at: a change to one base, under the settings that it gives."""
+
+    job: Job
+    changeset: Changeset
+    base: str
+    why_offline: str = ""
+
+
 def review(job: Job) -> bool:
-    pull = job.event.pull
-    assert pull
-    sides = pulls.comparison(job.api, job.event)
-    report = job.signed(_report(job, pull, sides), pull.head_sha)
+    pull, sides = job.event.pull, job.sides
+    assert pull and sides
+    subject = _subject(job.under_settings_at(sides.head, sides.base), pull, sides)
+    job = subject.job
+    if subject.why_offline:
+        report = offline_report(job.run, subject.changeset, "review", subject.why_offline)
+    else:
+        report = _against_live(job, pull, subject.changeset, subject.base)
+    report = job.signed(report, pull.head_sha)
     in_summary = publish(job.run, report)
     if job.event.from_fork or not sides.current:
         return not report.failed
     # A run without secrets, such as Dependabot's, usually has no right to comment either.
-    secretless = bool(report.not_compared) or (report.failed and not report.items)
+    secretless = bool(report.not_compared) and not job.run.settings.offline
+    secretless |= report.failed and not report.items
     comment = partial(_comment, job, pull, report, in_summary)
-    return post(job.run, comment, "notice" if secretless else "error") and not report.failed
+    posted = post(job.run, comment, "notice" if secretless else "error")
+    if job.run.settings.labels:
+        post(job.run, partial(_label, job, pull, sides, report), "notice", "labels not updated")
+    return posted and not report.failed
 
 
-def _report(job: Job, pull: PullEvent, sides: pulls.Comparison) -> Report:
-    """Compare what merging would give today with live state, where that can be known."""
+def _subject(job: Job, pull: PullEvent, sides: pulls.Comparison) -> _Subject:
+    """Work out what merging would give today, where that can be known."""
+    asked = ASKED_OFFLINE if job.run.settings.offline else ""
 
-    def as_tested() -> Changeset:
+    def as_tested(base: str, why_offline: str) -> _Subject:
         trees = job.tree_at(sides.head), job.tree_at(sides.base)
-        return load_changeset(job.run, job.paths, *trees, checks="all")
+        changeset = load_changeset(job.run, job.paths, *trees, checks="all")
+        return _Subject(job, changeset, base, why_offline)
 
     if job.event.from_fork:
-        return _offline(job, as_tested(), "A fork's pull request gets no provider credential.")
+        return as_tested(sides.base, asked or "A fork's pull request gets no provider credential.")
     if not sides.merged:
         reason = "The branch is behind its base and has no test merge. Bring it up to date."
-        return _offline(job, as_tested(), reason)
+        return as_tested(sides.base, reason)
     tip = commits.tip(job.api, pull.target) if sides.current else sides.base
-    if tip == sides.base or _declared(job, job.tree_at(tip)) == _declared(
-        job, job.tree_at(sides.base)
-    ):
-        return _against_live(job, pull, as_tested(), tip)
-    if changeset := _merged_today(job, pull, sides, tip):
-        return _against_live(job, pull, changeset, tip)
+    if tip == sides.base or _declared(job, tip) == _declared(job, sides.base):
+        return as_tested(tip, asked)
+    if subject := _merged_today(job, pull, sides, tip):
+        return replace(subject, why_offline=asked)
     reason = "The base has moved, and this branch could not be merged into it. Bring it up to date."
-    return _offline(job, as_tested(), reason)
+    return as_tested(sides.base, reason)
 
 
-def _declared(job: Job, tree: Snapshot) -> dict[str, str]:
-    """Return the hash of every file that may be a declaration, without downloading any."""
-    return {file: sha for file, (_, sha) in tree.entries.items() if covers(job.paths, file)}
+def _declared(job: Job, commit: str) -> dict[str, str]:
+    """Return the hash of every file that may bear on a review, without downloading any."""
+    paths = (*job.paths, *job.run.base_paths(job.paths), *SETTINGS_FILES)
+    files = job.tree_at(commit).entries.items()
+    return {file: sha for file, (_, sha) in files if covers(paths, file)}
 
 
-def _merged_today(job: Job, pull: PullEvent, sides: pulls.Comparison, tip: str) -> Changeset | None:
+def _merged_today(job: Job, pull: PullEvent, sides: pulls.Comparison, tip: str) -> _Subject | None:
     """Merge the pull request into today's base, or return None if its files do not merge.
 
     GitHub's test merge can be hours old, and in a stack it is a merge into the layer below.
@@ -81,24 +103,21 @@ def _merged_today(job: Job, pull: PullEvent, sides: pulls.Comparison, tip: str) 
         message = f"The base has moved to `{tip[:7]}` since GitHub's test merge."
         remedy = "This shows what merging there would do."
         remarks.append(Problem("base-moved", message, remedy, "notice"))
-    base = job.tree_at(tip)
-    merged = MergedTree(job.tree_at(sides.head), job.tree_at(ancestor), base)
+
+    def trees() -> tuple[MergedTree, Snapshot]:
+        base = job.tree_at(tip)
+        return MergedTree(job.tree_at(sides.head), job.tree_at(ancestor), base), base
+
     try:
-        changeset = load_changeset(job.run, job.paths, merged, base, checks="all")
+        job = job.under_settings(*trees())
+        changeset = load_changeset(job.run, job.paths, *trees(), checks="all")
     except EnvbotError as error:
         if error.problem.code not in _NOT_MERGEABLE:
             raise
         return None
     if any(problem.code in _NOT_MERGEABLE for problem in changeset.problems):
         return None
-    return replace(changeset, problems=(*changeset.problems, *remarks))
-
-
-def _offline(job: Job, changeset: Changeset, reason: str) -> Report:
-    if not changeset.valid:
-        return changeset.report("review")
-    items = tuple(offline_plan(changeset.pairing, job.run.settings.on_remove))
-    return replace(changeset.report("review"), items=items, not_compared=reason)
+    return _Subject(job, replace(changeset, problems=(*changeset.problems, *remarks)), tip)
 
 
 def _against_live(job: Job, pull: PullEvent, changeset: Changeset, base: str) -> Report:
@@ -106,7 +125,7 @@ def _against_live(job: Job, pull: PullEvent, changeset: Changeset, base: str) ->
     excuses = [problem for problem in plan.account_problems if problem.code in EXCUSED]
     reason = " ".join(excuse.text for excuse in excuses)
     if excuses and excuses == list(plan.account_problems) and not plan.accounts:
-        return _offline(job, changeset, reason)
+        return offline_report(job.run, changeset, "review", reason)
     on_drift: OnDrift = "keep" if _keeps_drift(job, pull) else "revert"
     consent = Consent(merge=True, on_drift=on_drift, reviews=earlier, assumed=True)
     plan = decide(job.run, changeset, plan, consent)
@@ -145,8 +164,20 @@ def _comment(
     shown = record(report.items, _keeps_drift(job, pull))
     shown = replace(shown, seen=frozenset(sorted(shown.seen)[:_MOST_FINGERPRINTS]))
     state = comments.CommentState(job.key, "review", job.event.run_url, shown)
+    if job.run.settings.labels:
+        state = replace(state, risks=tuple(risk_codes(report)))
     rendered = post_text(job.run, report, comments.header(state))
     # A diff that fitted in neither the comment nor the job summary has not been seen.
     seen = shown.seen & fingerprints_shown((*in_summary, *rendered.shown))
     state = replace(state, shown=replace(shown, seen=seen))
     comments.put_comment(job.api, pull.number, existing, state, rendered.text)
+
+
+def _label(job: Job, pull: PullEvent, sides: pulls.Comparison, report: Report) -> None:
+    """Label the pull request with its risks. An incomplete review takes no label off."""
+    wanted, present = set(risk_codes(report)), labels.codes_in(sides.labels)
+    stale = set() if report.incomplete else present - wanted
+    if stale:
+        stale -= comments.risks_of_other_jobs(job.api, pull.number, job.key)
+    labels.remove(job.api, pull.number, stale)
+    labels.add(job.api, pull.number, wanted - present)

@@ -14,6 +14,7 @@ from envbot.source.tree import Snapshot
 
 def sync(job: Job) -> bool:
     tip = commits.tip(job.api, job.branch)
+    job = job.under_settings_at(tip)
     tree = job.tree_at(tip)
     report, files = sync_files(job.run, job.paths, tree)
     report = job.signed(report, tip)

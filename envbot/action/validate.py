@@ -9,10 +9,11 @@ from envbot.action.unmerged import EXCUSED, plan_unmerged
 from envbot.core.plan import EnvironmentPlan, Outcome
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.reviews import Review, Shown
-from envbot.github import comments, pulls
+from envbot.github import comments
 from envbot.github.event import QueueEvent
 from envbot.pipeline.decide import decide
-from envbot.pipeline.load import Changeset, load_changeset, validation_report
+from envbot.pipeline.load import Changeset, load_changeset
+from envbot.pipeline.offline import validation_report
 from envbot.report.notes import note_text
 
 
@@ -22,12 +23,13 @@ def validate(job: Job) -> bool:
     head, base = event.sha, event.before
     if event.queue:
         head, base = event.queue.head_sha, event.queue.base_sha
-    elif event.pull:
-        sides = pulls.comparison(job.api, event)
-        head, base = sides.head, sides.base
+    elif job.sides:
+        head, base = job.sides.head, job.sides.base
+    job = job.under_settings_at(head, base)
     changeset = load_changeset(job.run, job.paths, job.tree_at(head), job.base_at(base), "all")
-    report = validation_report(changeset)
-    if event.queue and event.queue.base_ref == job.branch and changeset.changes_files:
+    report = validation_report(job.run, changeset)
+    compares = changeset.changes_files and not job.run.settings.offline
+    if event.queue and event.queue.base_ref == job.branch and compares:
         report = replace(report, problems=(*report.problems, *_holds(job, event.queue, changeset)))
     publish(job.run, job.signed(report, event.sha))
     return not report.failed

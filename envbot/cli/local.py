@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,12 +13,14 @@ from envbot.core.problems import EnvbotError, Problem, has_errors
 from envbot.core.report import Report, report_of
 from envbot.core.reviews import fingerprints_shown
 from envbot.declaration.checks.scripts import check_syntax_and_secrets
-from envbot.pipeline.load import Changeset, ScriptChecks, load_changeset, validation_report
+from envbot.pipeline.load import Changeset, ScriptChecks, load_changeset
+from envbot.pipeline.offline import ASKED_OFFLINE, offline_report, validation_report
 from envbot.pipeline.run import Run
+from envbot.pipeline.settings import read_settings
 from envbot.providers import TRAITS
 from envbot.report import text
-from envbot.source.git import find_root, merge_preview, repository_name
-from envbot.source.tree import Folder
+from envbot.source.git import default_branch, find_root, merge_preview, repository_name
+from envbot.source.tree import Folder, Tree
 from envbot.threads import side_by_side
 
 
@@ -28,25 +31,24 @@ class Checkout:
     run: Run
     root: Path
     paths: tuple[str, ...]  # from the root, so that a stamp is the same from any folder
+    tree: Tree
+    base_tree: Tree | None = None
 
-    @property
-    def tree(self) -> Folder:
-        return Folder(self.root)
+    def merged_into(self, base: str | None) -> "Checkout":
+        """Return what merging the working files into a git revision would give, if one is given."""
+        if not base:
+            return self
+        tree, base_tree = merge_preview(self.root, base)
+        run = self.run.with_settings_of(tree, base_tree)
+        return Checkout(run, self.root, _paths(run, self.root), tree, base_tree)
 
-    def changeset(self, base: str | None, checks: ScriptChecks = "errors") -> Changeset:
-        """Load the working files or, given a git revision, what merging them into it would give."""
-        tree, base_tree = merge_preview(self.root, base) if base else (self.tree, None)
-        return load_changeset(self.run, self.paths, tree, base_tree, checks)
+    def changeset(self, checks: ScriptChecks = "errors") -> Changeset:
+        return load_changeset(self.run, self.paths, self.tree, self.base_tree, checks)
 
 
 def find_checkout(run: Run) -> Checkout:
     """Find the root: the repository's, else the working folder, else the files' own folder."""
-    # os.path, because it neither follows a file's link nor raises on a folder that is closed.
-    paths = []
-    for given in run.settings.path:
-        path = Path(os.path.abspath(given))
-        paths.append(path.resolve() if os.path.isdir(path) else path.parent.resolve() / path.name)
-    shared = Path(os.path.commonpath(paths))
+    shared = Path(os.path.commonpath(_absolute(run.settings.path)))
     shared = next(folder for folder in (shared, *shared.parents) if os.path.isdir(folder))
     here = Path.cwd()
     root = find_root(shared) or (here if shared.is_relative_to(here) else shared)
@@ -55,12 +57,29 @@ def find_checkout(run: Run) -> Checkout:
         repository_name=repository_name(root, run.env),
         repository_id=run.env.get("GITHUB_REPOSITORY_ID") or None,
     )
-    return Checkout(run, root, tuple(path.relative_to(root).as_posix() for path in paths))
+    run = run.with_settings_of(Folder(root))
+    return Checkout(run, root, _paths(run, root), Folder(root))
+
+
+def _paths(run: Run, root: Path) -> tuple[str, ...]:
+    """Return the run's paths from the root. Those of the settings file count from there already."""
+    if not run.given.get("path") and run.settings_file.lines("path"):
+        return run.settings.path
+    given = read_settings(run.given).path
+    return tuple(path.relative_to(root).as_posix() for path in _absolute(given))
+
+
+def _absolute(given: Sequence[str]) -> list[Path]:
+    # os.path, because it neither follows a file's link nor raises on a folder that is closed.
+    paths = []
+    for each in given:
+        path = Path(os.path.abspath(each))
+        paths.append(path.resolve() if os.path.isdir(path) else path.parent.resolve() / path.name)
+    return paths
 
 
 def validate(checkout: Checkout) -> Report:
-    changeset = load_changeset(checkout.run, checkout.paths, checkout.tree, checks="all")
-    return validation_report(changeset)
+    return validation_report(checkout.run, checkout.changeset(checks="all"))
 
 
 # The jobs below import their online half when they run: `validate` must start without httpx.
@@ -68,7 +87,12 @@ def validate(checkout: Checkout) -> Report:
 
 def plan(checkout: Checkout, base: str | None) -> Report:
     """Show what an apply would do. It only reads, so bash checks the scripts in the meantime."""
-    changeset = checkout.changeset(base, checks="none")
+    if checkout.run.settings.offline:
+        deploy_branch = checkout.run.settings.branch or default_branch(checkout.root)
+        checkout = checkout.merged_into(base or deploy_branch)
+        return offline_report(checkout.run, checkout.changeset(), "plan", ASKED_OFFLINE)
+    checkout = checkout.merged_into(base)
+    changeset = checkout.changeset(checks="none")
     checking = side_by_side(check_syntax_and_secrets, [changeset.head.readable], threads=1)
 
     from envbot.pipeline.decide import preview
@@ -93,7 +117,8 @@ def apply(checkout: Checkout, base: str | None, yes: bool) -> Report:
     from envbot.pipeline.fetch import fetch
     from envbot.pipeline.plan import make_plan
 
-    run, changeset = checkout.run, checkout.changeset(base)
+    checkout = checkout.merged_into(base)
+    run, changeset = checkout.run, checkout.changeset()
     consent = Consent(overwrite=run.settings.overwrite)
     if changeset.valid and not yes:
         if not sys.stdin.isatty():

@@ -16,7 +16,7 @@ from envbot.core.problems import EnvbotError
 from envbot.core.report import Report
 from envbot.pipeline.debug import debug_log, problem_of
 from envbot.pipeline.run import Run, start
-from envbot.pipeline.settings import INPUTS, Input, read_settings
+from envbot.pipeline.settings import INPUTS, SHARED, Input
 from envbot.providers import TRAITS
 from envbot.report import json as json_report
 from envbot.report import text
@@ -31,7 +31,7 @@ _REPORTING = {
     "sync": "Write live edits into the YAML.",
 }
 _OTHERS = {
-    "init": "Write a starter declaration and the workflows.",
+    "init": "Write a starter declaration, the settings file and the workflows.",
     "doctor": "Prove a provider's contract on a disposable live environment.",
     "action": "The GitHub Action's entry point: reads GITHUB_* and INPUT_*.",
     "demo": "Show the whole loop on local stand-ins. Needs no account.",
@@ -56,7 +56,10 @@ def parser() -> argparse.ArgumentParser:
             command.add_argument("--format", choices=("text", "markdown", "json"), default="text")
         if name in _REPORTING or name == "doctor":
             command.add_argument(
-                "path", nargs="*", metavar="PATH", help="A file, folder or glob (agents.yaml)."
+                "path",
+                nargs="*",
+                metavar="PATH",
+                help="A file, folder or glob (default: the settings file's, or agents.yaml).",
             )
             command.add_argument(
                 "--verbose", action="store_true", help="Log each request and decision to stderr."
@@ -78,6 +81,14 @@ def _add_inputs(command: argparse.ArgumentParser, name: str) -> None:
     for spec in _inputs_of(name):
         if spec.kind == "switch":
             command.add_argument(spec.flag, action="store_const", const="true", help=spec.help)
+            if spec.name in SHARED:
+                command.add_argument(
+                    spec.negated_flag,
+                    action="store_const",
+                    dest=spec.name,
+                    const="false",
+                    help="Do not, whatever the settings file says.",
+                )
             continue
         command.add_argument(
             spec.flag,
@@ -136,7 +147,7 @@ def _dispatch(arguments: argparse.Namespace, env: Mapping[str, str]) -> int:
     for name, value in vars(arguments).items():
         if value:
             given[name] = "\n".join(value) if isinstance(value, list) else value
-    run = start(read_settings(given), env)
+    run = start(given, env)
     with debug_log(run.masker, run.debugging or "verbose" in given):
         try:
             return _run_command(run, arguments)
@@ -197,8 +208,11 @@ def _same_scope(arguments: argparse.Namespace, job: str) -> str:
         value = getattr(arguments, spec.name, None)
         if not value or spec.name in ("mask", "overwrite"):
             continue
+        if spec.kind == "switch":
+            words.append(spec.flag if value == "true" else spec.negated_flag)
+            continue
         for each in value if spec.kind == "lines" else [value]:
-            words += [spec.flag] if spec.kind == "switch" else [spec.flag, each]
+            words += [spec.flag, each]
     if job == "apply" and getattr(arguments, "base", None):
         words += ["--base", arguments.base]
     return shlex.join(words)

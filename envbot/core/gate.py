@@ -1,7 +1,8 @@
 """The gate is the one place that decides what may be written.
 
-`decide` gives each step of a plan a permit or an outcome. The writer needs the permit, and asks
-`decide_step` again after it has read the environment once more.
+`decide` gives each step of a plan a permit or an outcome, and `enforce_rules` takes permits back.
+The writer needs the permit, and asks `decide_step` again after it has read the environment once
+more.
 """
 
 from collections.abc import Hashable, Sequence
@@ -30,6 +31,7 @@ from envbot.core.plan import (
     Permit,
     Plan,
 )
+from envbot.core.policy import Violation, binding, unjudged, violations
 from envbot.core.problems import Problem, has_errors
 
 
@@ -68,8 +70,57 @@ def decide(plan: Plan[Account], consent: Consent, limits: Limits) -> Plan[Accoun
     return plan.with_items(decided)
 
 
+def enforce_rules(plan: Plan[Account], merge: bool) -> Plan[Account]:
+    """Hold what the rules forbid, once each item of a decided plan has its policy.
+
+    A violation that this run did not bring is skipped instead, so that it fails nobody else.
+    """
+    stopped = has_errors(plan.problems)
+    decided = []
+    for item in plan.items:
+        ruled = _under_rules(item) if item.writes else item
+        if ruled is not item and not item.overdue and not is_own(item, merge):
+            ruled = _passed_over(item, ruled.notes)
+        elif stopped and ruled.permit:
+            ruled = item.ended(Outcome.NOT_RUN, "errors-first")
+        decided.append(ruled)
+    return plan.with_items(decided)
+
+
+def is_own(item: EnvironmentPlan, merge: bool) -> bool:
+    """Say whether a violation is this run's to answer for. A merge's is only its own change."""
+    return item.policy.changed or (not merge and item.action in CHANGING)
+
+
 def decide_step(item: EnvironmentPlan, consent: Consent) -> EnvironmentPlan:
     """Permit one write, leave its environment alone, or hold it."""
+    decided = _by_consent(item, consent)
+    return _under_rules(decided) if decided.permit else decided
+
+
+def _under_rules(item: EnvironmentPlan) -> EnvironmentPlan:
+    """Hold a write that a rule forbids or cannot judge. No consent lifts that."""
+    if broken := binding(violations(item)):
+        return _held(item, "breaks-rule", rules=_rule_names(broken))
+    if open_questions := binding(unjudged(item)):
+        codes = sorted({each.value for each in open_questions})
+        return _held(item, "rule-unjudged", rules=_rule_names(open_questions), codes=codes)
+    return item
+
+
+def _rule_names(found: Sequence[Violation]) -> list[str]:
+    return list(dict.fromkeys(violation.rule.name for violation in found))
+
+
+def _passed_over(item: EnvironmentPlan, notes: tuple[Note, ...]) -> EnvironmentPlan:
+    """Write nothing to an environment whose violation is an old one, and fail nothing."""
+    if item.action not in CHANGING or item.outcome is Outcome.LEFT_ALONE:
+        return replace(item, permit=None, restamp=False)
+    skipped = replace(item, action=Action.SKIPPED, restamp=False, replaces=None, deferred=True)
+    return replace(skipped, permit=None, outcome=None, notes=notes)
+
+
+def _by_consent(item: EnvironmentPlan, consent: Consent) -> EnvironmentPlan:
     if item.unread:
         return _held(item, "partly-unread", part=item.unread)
     shown = milder_removal_shown(consent, item)
@@ -133,7 +184,8 @@ def _held(item: EnvironmentPlan, code: str, **details: object) -> EnvironmentPla
     if not item.overdue:
         return item.ended(Outcome.HELD, code, **details)
     notes = (Note("overdue-orphan"), Note(code, details))
-    return EnvironmentPlan(Action.ORPHAN, item.provider, item.name, live=item.live, notes=notes)
+    orphan = EnvironmentPlan(Action.ORPHAN, item.provider, item.name, live=item.live, notes=notes)
+    return replace(orphan, found_in=item.account)
 
 
 def _stamp_only(item: EnvironmentPlan) -> EnvironmentPlan:
@@ -190,7 +242,7 @@ def _cuts_off_packages(spec: Spec) -> bool:
 
 def _as_prompted(item: EnvironmentPlan) -> Hashable:
     """Return what the prompt showed of an item, and so what a "yes" agreed to."""
-    return item.provider, item.name, item.action, item.changes
+    return item.place, item.name, item.action, item.changes
 
 
 def _select(plan: Plan[Account], only: Sequence[str]) -> Plan[Account]:
@@ -211,11 +263,12 @@ def _select(plan: Plan[Account], only: Sequence[str]) -> Plan[Account]:
     selected = []
     for item in plan.items:
         skipped = EnvironmentPlan(Action.SKIPPED, item.provider, item.name, item.entry)
-        skipped = replace(skipped, deferred=item.action in CHANGING)
+        skipped = replace(skipped, deferred=item.action in CHANGING, found_in=item.account)
         selected.append(item if _names(item) & wanted else skipped)
     return plan.with_items(selected)
 
 
 def _names(item: EnvironmentPlan) -> set[str]:
     """Return every word by which `only` can name the item."""
-    return {item.name} | {entry.key for entry in (item.entry, item.base) if entry}
+    names = {item.name, f"{item.place}/{item.name}"}
+    return names | {entry.key for entry in (item.entry, item.base) if entry}

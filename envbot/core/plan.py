@@ -7,6 +7,7 @@ from typing import Any, Generic, Literal, Self, TypeVar
 
 from envbot.core.model import Entry, Live, Location, Spec, Value, place_of
 from envbot.core.problems import Problem
+from envbot.core.rules import NO_POLICY, Policy
 from envbot.core.usage import Usage
 
 Disposal = Literal["archive", "delete", "keep"]
@@ -109,6 +110,7 @@ class EnvironmentPlan:
     notes: tuple[Note, ...] = ()
     found_in: str = ""  # the name of its account, where it has no entry to give that
     usage: Usage | None = None  # None where it was not asked for, or could not be read
+    policy: Policy = NO_POLICY
 
     @property
     def account(self) -> str:
@@ -213,7 +215,8 @@ class Plan(Generic[Account]):
     steps: tuple[Step[Account], ...] = ()
     accounts: tuple[Account, ...] = ()  # those that were read, with or without a step
     problems: tuple[Problem, ...] = ()  # an error here stops every write
-    account_problems: tuple[Problem, ...] = ()  # why accounts were not read; the others go ahead
+    # These concern some accounts or environments only, and the others go ahead.
+    account_problems: tuple[Problem, ...] = ()
     risks: tuple[Risk, ...] = ()  # beyond those that the steps show
     files: tuple[str, ...] = ()
 

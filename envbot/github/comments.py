@@ -29,6 +29,7 @@ class CommentState:
     run_url: str
     shown: Shown = field(default_factory=Shown)
     finished: bool = False  # its apply left nothing to settle, of this merge or an earlier one
+    risks: tuple[str, ...] = ()  # the codes for which its review wants a label
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ def header(state: CommentState) -> str:
         data["deeds"] = ids_by_deed
     if state.shown.keeps_drift:
         data["on_drift"] = "keep"
+    if state.risks:
+        data["risks"] = list(state.risks)
     if state.phase == "applied":
         data["finished"] = state.finished
     return markers.marker(_KIND, state.key, state.run_url, **data)
@@ -63,6 +66,17 @@ def find_comment(api: Api, number: int, key: str) -> Comment | None:
             if data and each.user and each.user.login == api.viewer:
                 return Comment(_state(key, data), each.updated_at, each.html_url, each.body, each)
     return None
+
+
+def risks_of_other_jobs(api: Api, number: int, key: str) -> set[str]:
+    """Return the risks for which the reviews of other declarations have labelled a pull request."""
+    codes: set[str] = set()
+    with github_errors(f"list the comments on pull request {number}", "pull-requests: write"):
+        for each in api.repository.get_issue(number).get_comments():
+            data = markers.read_other(each.body, _KIND, key)
+            if data and each.user and each.user.login == api.viewer:
+                codes.update(_risks(data))
+    return codes
 
 
 def shown_before(comment: Comment | None, merged_at: datetime) -> Shown:
@@ -104,7 +118,12 @@ def _state(key: str, data: dict[str, Any]) -> CommentState:
     fingerprints = frozenset(filter(_FINGERPRINT.fullmatch, map(str, data["seen"])))
     shown = Shown(fingerprints, _deeds(data.get("deeds")), data.get("on_drift") == "keep")
     finished = phase == "applied" and data.get("finished", True) is True
-    return CommentState(key, data["phase"], data["run"], shown, finished)
+    return CommentState(key, data["phase"], data["run"], shown, finished, _risks(data))
+
+
+def _risks(data: dict[str, Any]) -> tuple[str, ...]:
+    codes = data.get("risks")
+    return tuple(map(str, codes)) if isinstance(codes, list) else ()
 
 
 def _deeds(ids_by_deed: object) -> Mapping[str, str] | None:

@@ -103,11 +103,8 @@ def read_event(env: Mapping[str, str]) -> Event:
         raise _no_event("The file at `GITHUB_EVENT_PATH` is not a readable event.") from error
 
 
-def route(event: Event, mode: str, branch: str) -> str:
-    """Return one of review, validate, apply, drift, sync and nothing.
-
-    `branch` is the deploy branch. A mode that does not fit the event is an error.
-    """
+def intended_job(event: Event, mode: str) -> str:
+    """Return the job that the mode calls for, or "nothing". One that does not fit is an error."""
     job = AUTOMATIC.get(event.name) if mode == "auto" else mode
     if job is None:
         raise _wrong_event(
@@ -115,19 +112,25 @@ def route(event: Event, mode: str, branch: str) -> str:
             "Set `mode`, or take that event out of the workflow.",
         )
     # This comes first, so that "apply when closed" does not pass in silence.
-    if job in ("apply", "sync", "drift"):
+    if job not in ("review", "validate"):
         _require_maintainer(event, job)
     if event.deleted or (event.pull and event.pull.closed):
         return "nothing"
+    return job
+
+
+def route(event: Event, mode: str, branch: str) -> str:
+    """Return the intended job, or "validate" where the event is not about the deploy `branch`."""
+    job = intended_job(event, mode)
     if job == "review":
         return _route_review(event, mode, branch)
-    if job == "apply":
-        return _route_apply(event, branch)
+    if job in ("apply", "plan"):
+        return _route_apply(event, job, branch)
     return job
 
 
 def _require_maintainer(event: Event, job: str) -> None:
-    """Refuse a job that writes, unless only the repository's own people can have started it."""
+    """Refuse a job that writes or trusts its files, unless only maintainers can have started it."""
     remedy = "Run it on `push`, `schedule` or `workflow_dispatch`."
     if event.pull or event.queue or event.from_fork:
         message = f"`{job}` does not run for a pull request or a fork, whose files are not merged."
@@ -156,13 +159,13 @@ def _route_review(event: Event, mode: str, branch: str) -> str:
     return "review"
 
 
-def _route_apply(event: Event, branch: str) -> str:
+def _route_apply(event: Event, job: str, branch: str) -> str:
     if event.ref == f"refs/heads/{branch}":
-        return "apply"
+        return job
     if event.name == "push":
         return "validate"
     raise _wrong_event(
-        f"`apply` runs only on `{branch}`, and this run is on `{event.ref}`.",
+        f"`{job}` runs only on `{branch}`, and this run is on `{event.ref}`.",
         "Start the workflow from that branch, or set `branch`.",
     )
 

@@ -1,4 +1,9 @@
-"""A drift check keeps one issue, which this module opens, edits and closes."""
+"""A drift check keeps one issue, which this module opens, edits and closes.
+
+An edit notifies nobody, so a comment goes with each that tells of other drift than before.
+"""
+
+from collections.abc import Callable, Collection
 
 from github.Issue import Issue
 
@@ -9,21 +14,29 @@ _KIND = "drift"
 _WRITE = "issues: write"
 _SWITCHED_OFF = (410,)
 
-
-def header(api: Api, key: str) -> str:
-    """Return everything that goes before the text."""
-    return markers.marker(_KIND, key, api.event.run_url)
+# It is given the hashes of what had drifted before, and returns the comment.
+Announce = Callable[[Collection[str]], str]
 
 
-def put_issue(api: Api, key: str, title: str, text: str) -> str | None:
+def header(api: Api, key: str, drifted: Collection[str]) -> str:
+    """Return everything that goes before the text. `drifted` has a hash for each difference."""
+    return markers.marker(_KIND, key, api.event.run_url, drifted=sorted(drifted))
+
+
+def put_issue(
+    api: Api, key: str, title: str, text: str, drifted: Collection[str], announce: Announce
+) -> str | None:
     """Open or edit the issue and return its address, or None where issues are switched off."""
-    body = header(api, key) + text
+    body = header(api, key, drifted) + text
 
     def attempt() -> str:
         with github_errors("write the drift issue", _WRITE):
             issue = _find(api, key)
             if issue is None:
                 return api.repository.create_issue(title, body).html_url
+            # The comment comes first: after the edit, nothing would show that one is owed.
+            if (before := _drifted(issue, key, text, drifted)) != set(drifted):
+                issue.create_comment(announce(before))
             if issue.title != title or not markers.same(issue.body, body):
                 issue.edit(title=title, body=body)
             return issue.html_url
@@ -31,15 +44,24 @@ def put_issue(api: Api, key: str, title: str, text: str) -> str | None:
     return none_on_status(_SWITCHED_OFF, lambda: retry_write(attempt))
 
 
-def close_issue(api: Api, key: str, text: str) -> None:
-    """Close the issue, if there is one. `text` replaces the report, which no longer holds."""
+def close_issue(api: Api, key: str, comment: str) -> None:
+    """Close the issue, if there is one. Its text stays, as the record of what had drifted."""
 
     def attempt() -> None:
         with github_errors("close the drift issue", _WRITE):
             if issue := _find(api, key):
-                issue.edit(body=header(api, key) + text, state="closed", state_reason="completed")
+                issue.create_comment(comment)
+                issue.edit(state="closed", state_reason="completed")
 
     none_on_status(_SWITCHED_OFF, lambda: retry_write(attempt))
+
+
+def _drifted(issue: Issue, key: str, text: str, now: Collection[str]) -> set[str]:
+    """Return the hashes of what the issue shows. One of envbot 1.0 has none, only its text."""
+    listed = (markers.read(issue.body, _KIND, key) or {}).get("drifted")
+    if isinstance(listed, list):
+        return set(map(str, listed))
+    return set(now) if text.strip() in issue.body.replace("\r\n", "\n") else set()
 
 
 def _find(api: Api, key: str) -> Issue | None:

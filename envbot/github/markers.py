@@ -25,6 +25,12 @@ def read(body: str | None, kind: str, key: str) -> dict[str, Any] | None:
     return data if (data.get("kind"), data.get("key")) == (kind, key) else None
 
 
+def read_other(body: str | None, kind: str, key: str) -> dict[str, Any] | None:
+    """Return the marker's data, if the body has one of this kind and of another key."""
+    data = _parse(body)
+    return data if data.get("kind") == kind and data.get("key") != key else None
+
+
 def same(old: str | None, new: str) -> bool:
     """Return whether an edit would change nothing but line ends and the link to the run."""
     return _comparable(old or "") == _comparable(new)

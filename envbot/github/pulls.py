@@ -16,6 +16,7 @@ class Comparison:
     head: str
     merged: bool  # `head` is what merging would give
     current: bool  # the pull request is still open, at this run's commit
+    labels: frozenset[str] = frozenset()
 
 
 def comparison(api: Api, event: Event) -> Comparison:
@@ -38,12 +39,15 @@ def comparison(api: Api, event: Event) -> Comparison:
 
         poll(settled, attempts=4)
     current = _current(pull, wanted)
+    with github_errors(f"read pull request {wanted.number}", _READ):
+        labels = frozenset(label.name for label in pull.labels or ())
     if merge:
-        return Comparison(*merge, merged=True, current=current)
+        return Comparison(*merge, merged=True, current=current, labels=labels)
     with github_errors("find the merge base", "contents: read"):
         base = wanted.base_ref if current else wanted.base_sha
         both = api.repository.compare(base, wanted.head_sha, comparison_commits_per_page=1)
-        return Comparison(both.merge_base_commit.sha, wanted.head_sha, both.behind_by == 0, current)
+        merged = both.behind_by == 0
+        return Comparison(both.merge_base_commit.sha, wanted.head_sha, merged, current, labels)
 
 
 def merge_base(api: Api, branch: str, sha: str) -> str:

@@ -51,6 +51,7 @@ _SHAPES: dict[str, Any] = {
     r"GET /issues/\d+/comments": [_COMMENT],
     r"\w+ /issues(/\d+)?": _ISSUE,
     r"(GET|POST|PATCH) /issues/(\d+/comments|comments/\d+)": _COMMENT,
+    r"(POST|DELETE) /issues/\d+/labels(/.+)?": [{"name": str}],
 }
 # GitHub's own links name a repository by its id.
 _IN_REPOSITORY = re.compile(r"/(?:repos/[^/]+/[^/]+|repositories/\d+)(.*)")

@@ -59,8 +59,7 @@ class Snapshots:
     def __init__(self, api: Api, paths: Sequence[str]) -> None:
         self._api = api
         self._paths_in: dict[str, list[str]] = {}  # by the folder that each starts from
-        for path in paths:
-            self._paths_in.setdefault(folders([path])[0], []).append(path)
+        self._listings: dict[str, commits.Listing | None] = {}
         self._snapshots: dict[str, Snapshot | None] = {}
         self._contents: dict[str, bytes] = {}
         self._looked_for: set[tuple[str, str]] = set()  # in the checkout
@@ -68,11 +67,22 @@ class Snapshots:
         self._batches_work = True
         self._reads_outside = 0
         self._lock = threading.Lock()  # PyGithub's connection serves one request at a time
+        self.cover(paths)
+
+    def cover(self, paths: Sequence[str]) -> None:
+        """Expect these paths to be read too. A snapshot taken before may not have listed them."""
+        for path in paths:
+            known = self._paths_in.setdefault(folders([path])[0], [])
+            if path not in known:
+                known.append(path)
+                self._snapshots.clear()
 
     def at(self, sha: str) -> Snapshot | None:
         """Return a commit's files, or None if GitHub does not know the commit."""
         if sha not in self._snapshots:
-            listing = commits.list_files(self._api, sha, self._paths_in)
+            listing = self._listings.get(sha)
+            if listing is None or listing.unlisted:
+                listing = self._listings[sha] = commits.list_files(self._api, sha, self._paths_in)
             self._snapshots[sha] = self._snapshot(sha, listing) if listing else None
         return self._snapshots[sha]
 

@@ -11,6 +11,7 @@ from envbot.core.secrets import Masker
 from envbot.pipeline.fetch import fetch
 from envbot.pipeline.load import Changeset, load_changeset
 from envbot.pipeline.plan import LivePlan, make_plan
+from envbot.pipeline.policy import audit, enforce
 from envbot.pipeline.run import Run
 from envbot.pipeline.usage import add_usage
 from envbot.report.notes import note_text
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 def decide(run: Run, changeset: Changeset, plan: LivePlan, consent: Consent) -> LivePlan:
     """Ask the gate about every step, and log its answers."""
     decided = add_usage(run, changeset, gate.decide(plan, consent, run.settings.limits))
+    decided = enforce(run, changeset, decided, consent.merge)
     for item in decided.items:
         log_decision(item)
     return decided
@@ -33,14 +35,15 @@ def log_decision(item: EnvironmentPlan) -> None:
         reason = str(item.permit)
         if item.outcome:
             reason = note_text(item) or "it has only live edits"
-        subject = f"{item.action} `{item.name}` on {item.provider}"
+        subject = f"{item.action} `{item.name}` on {item.place}"
         # The log's own masker cannot tell which words only the live side has.
         log.debug("%s", Masker().for_items([item]).mask(f"Gate: {subject}: {verdict}: {reason}"))
 
 
 def preview(run: Run, changeset: Changeset) -> LivePlan:
     """Return what an apply would do if a person agreed to all that it overwrites."""
-    return add_usage(run, changeset, compare(run, changeset))
+    plan = add_usage(run, changeset, compare(run, changeset))
+    return enforce(run, changeset, plan, merge=False)
 
 
 def compare(run: Run, changeset: Changeset) -> LivePlan:
@@ -52,4 +55,4 @@ def compare(run: Run, changeset: Changeset) -> LivePlan:
 def check_drift(run: Run, paths: Sequence[str], tree: Tree) -> Report:
     """Compare what is merged with live state. A script that does not parse does not stop that."""
     changeset = load_changeset(run, paths, tree, tree, "none")
-    return report_of(compare(run, changeset), "drift")
+    return report_of(audit(run, changeset, compare(run, changeset), fails=False), "drift")

@@ -8,17 +8,18 @@ from envbot.core.kinds import Kind
 from envbot.core.model import Entry
 from envbot.core.ownership import Repository
 from envbot.core.pairing import Pairing, pair, takeovers
-from envbot.core.plan import Action, EnvironmentPlan, Risk
+from envbot.core.plan import Risk
 from envbot.core.problems import Problem, has_errors
 from envbot.core.report import Report
 from envbot.declaration.checks import scripts
 from envbot.declaration.document import Document
 from envbot.declaration.load import Declarations, load
 from envbot.declaration.lost import unread_successors
+from envbot.pipeline.accounts import account_risks, follow_accounts
 from envbot.pipeline.repository import describe
 from envbot.pipeline.run import Run
-from envbot.pipeline.workspaces import split_by_workspace, workspace_risks
-from envbot.providers.account import written_address
+from envbot.pipeline.settings import SHARED
+from envbot.source.paths import covers
 from envbot.source.tree import Tree
 
 # Sync reads scripts that it may be about to mend; warnings are for whoever is editing them.
@@ -41,9 +42,14 @@ class Changeset:
         return not has_errors(self.problems)
 
     @property
+    def is_change(self) -> bool:
+        """Say whether it has a base apart from its head, as a merge does and a manual run not."""
+        return self.base is not None and self.base is not self.head
+
+    @property
     def changes_files(self) -> bool:
         """Say whether any declaration differs from the base's, or may."""
-        if self.base is None or self.head.broken or self.base.broken:
+        if self.base is None or self.head.broken or self.base.broken or self.risks:
             return True
         return _contents(self.head) != _contents(self.base)
 
@@ -63,13 +69,19 @@ def load_changeset(
     checks: ScriptChecks = "errors",
 ) -> Changeset:
     """Load and check the declarations. Pass `tree` as its own base for what is already merged."""
+    if run.settings_file.problems:  # then not even the paths are known
+        nothing = Declarations()
+        repository = describe(run, paths, tree, nothing)
+        return Changeset(nothing, None, Pairing(), repository, run.settings_file.problems, ())
     head = load(tree, paths, run.load_options)
     base = None
     if base_tree is tree:
         base = head
     elif base_tree is not None:
-        base = load(base_tree, paths, run.load_options, reuse=head)
+        base = load(base_tree, run.base_paths(paths), run.base_load_options, reuse=head)
     pairing = pair(head.entries, base.entries if base else ())
+    let_go = _out_of_paths(pairing.deleted, paths, tree) if run.base_paths(paths) != paths else []
+    pairing = replace(pairing, deleted=tuple(e for e in pairing.deleted if e not in let_go))
     problems = [*head.problems, *_path_problems(paths, head, base, run.settings.prune)]
     if base_tree is not None:
         emptied = {entry.file for entry in pairing.deleted}
@@ -87,8 +99,8 @@ def load_changeset(
         problems += scripts.lint(head.readable)
     risks: list[Risk] = []
     if base and base is not head:
-        risks = [*_provider_risks(head, base), *workspace_risks(pairing, head, base)]
-        pairing = split_by_workspace(pairing, head, base)
+        risks = [*_settings_risks(run, let_go), *account_risks(pairing, head, base)]
+        pairing = follow_accounts(pairing, head, base)
     deleted = tuple(entry for entry in pairing.deleted if not _provider_dropped(entry, head))
     return Changeset(
         head=head,
@@ -98,14 +110,6 @@ def load_changeset(
         problems=tuple(problems),
         risks=tuple(risks),
     )
-
-
-def validation_report(changeset: Changeset) -> Report:
-    """Return the report of a changeset that is checked offline, and compared with nothing."""
-    items = []
-    for entry in changeset.head.entries:
-        items.append(EnvironmentPlan(Action.NONE, entry.provider, entry.name, entry))
-    return replace(changeset.report("validate"), items=tuple(items))
 
 
 def locate(problem: Problem, document: Document, entry: Entry) -> Problem:
@@ -159,14 +163,29 @@ def _provider_dropped(entry: Entry, head: Declarations) -> bool:
     return document is not None and entry.provider not in document.providers
 
 
-def _provider_risks(head: Declarations, base: Declarations) -> Iterator[Risk]:
-    for file in sorted(head.documents.keys() & base.documents.keys()):
-        blocks = head.documents[file].providers
-        for provider, old_block in base.documents[file].providers.items():
-            details = {"file": file, "provider": provider}
-            if provider not in blocks:
-                yield Risk("provider-dropped", details=details)
-                continue
-            address = written_address(provider, blocks[provider])
-            if address != written_address(provider, old_block):
-                yield Risk("address-changed", details=details | {"address": address})
+def _out_of_paths(deleted: Sequence[Entry], paths: Sequence[str], tree: Tree) -> list[Entry]:
+    """Return the entries whose file has only fallen out of `path`, which removes nothing."""
+    outside = [entry for entry in deleted if not covers(paths, entry.file)]
+    return [entry for entry in outside if tree.read(entry.file) is not None]
+
+
+def _settings_risks(run: Run, let_go: Sequence[Entry]) -> Iterator[Risk]:
+    new, old = run.settings_file, run.base_settings_file
+    if old is None:
+        return
+    keys = [name for name in SHARED if new.values.get(name) != old.values.get(name)]
+    if new.rules != old.rules:
+        keys.append("rules")
+    if not keys and not old.problems:
+        return
+    how = "changed"
+    if not (old.file and new.file):
+        how = "added" if new.file else "deleted"
+    details = {
+        "file": new.file or old.file,
+        "how": how,
+        "keys": keys,
+        "dropped_rules": [rule.name for rule in old.rules if rule not in new.rules],
+        "unmanaged": [entry.name for entry in let_go if entry.managed],
+    }
+    yield Risk("settings-changed", details=details)

@@ -3,19 +3,22 @@
 import signal
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TextIO, TypeVar
 
+from envbot.core.rules import Rule
 from envbot.core.secrets import Masker
 from envbot.core.stamp import source_of
 from envbot.core.tags import Author
 from envbot.declaration.document import LoadOptions
-from envbot.pipeline.settings import Settings
+from envbot.pipeline.settings import Settings, read_settings
+from envbot.pipeline.settings_file import SettingsFile, read_settings_file
 from envbot.providers import PROVIDERS, SINGLE_FILE_PROVIDER, TRAITS
 from envbot.providers.keyring import Keyring
 from envbot.providers.logins import secret_variables
+from envbot.source.tree import Tree
 
 T = TypeVar("T")
 
@@ -33,14 +36,60 @@ class Run:
     branch: str | None = None  # the deploy branch; None on the command line
     stop: threading.Event = field(default_factory=threading.Event)
     resources: ExitStack = field(default_factory=ExitStack)  # closed when the run ends
+    given: Mapping[str, str] = field(default_factory=dict, repr=False)  # the inputs or the flags
+    settings_file: SettingsFile = field(default_factory=SettingsFile)
+    base_settings_file: SettingsFile | None = None  # None where the run has no base
+
+    def with_settings_of(self, tree: Tree, base: Tree | None = None) -> "Run":
+        """Return the run under a tree's settings file, with the base's masks and rules as well.
+
+        A broken file's problems stop the job when it loads the declarations. Until then the base's
+        settings stand in, so that the report goes to the same comment as before.
+        """
+        file = read_settings_file(tree)
+        base_file = None if base is None else read_settings_file(base)
+        for each in filter(None, (file, base_file)):
+            self.masker.add_patterns(each.lines("mask"))
+        in_force = base_file if file.problems and base_file else file
+        settings = read_settings(self.given, in_force.values)
+        return replace(self, settings=settings, settings_file=file, base_settings_file=base_file)
+
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        """Return the rules that judge the run. A change cannot weaken those of its base."""
+        own, base = self.settings_file.rules, self.base_settings_file or SettingsFile()
+        if base.problems:
+            return (*own, Rule(name="the base's rules", unreadable=True))
+        return (*own, *(replace(r, only_in_base=True) for r in base.rules if r not in own))
 
     @property
     def load_options(self) -> LoadOptions:
+        return self._load_options(self.settings)
+
+    @property
+    def base_load_options(self) -> LoadOptions:
+        """Return the options under which the base's declarations were applied."""
+        base = self.base_settings_file
+        if base is None or base.problems or not base.file:
+            return self.load_options
+        return self._load_options(read_settings(self.given, base.values))
+
+    def base_paths(self, paths: Sequence[str]) -> Sequence[str]:
+        """Return where the base's declarations are, given where they are now."""
+        base = self.base_settings_file
+        if base is None or self.given.get("path", "").strip():
+            return paths
+        if base.lines("path") == self.settings_file.lines("path"):
+            return paths
+        # Without a `path` of its own, the base had the default or an input that is now gone.
+        return base.lines("path") or (*paths, *read_settings({}).path)
+
+    def _load_options(self, settings: Settings) -> LoadOptions:
         return LoadOptions(
             traits=TRAITS,
             repository=self.repository_name,
-            project=self.settings.project or None,
-            provider=self.settings.provider or None,
+            project=settings.project or None,
+            provider=settings.provider or None,
             single_provider=SINGLE_FILE_PROVIDER,
         )
 
@@ -68,12 +117,13 @@ class Run:
                 signal.signal(each, handler)
 
 
-def start(settings: Settings, env: Mapping[str, str]) -> Run:
+def start(given: Mapping[str, str], env: Mapping[str, str]) -> Run:
     """Begin a run, with every credential that it might use already hidden."""
+    settings = read_settings(given)
     masker = Masker([settings.github_token, env.get("GITHUB_TOKEN", "")], settings.mask)
     for provider in PROVIDERS.values():
         masker.add(*(env.get(name, "") for name in secret_variables(provider)))
-    return Run(settings, env, masker, Keyring(masker.add))
+    return Run(settings, env, masker, Keyring(masker.add), given=given)
 
 
 def progress(steps: Iterable[T], label: str, total: int) -> Iterator[T]:

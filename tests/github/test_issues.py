@@ -1,18 +1,45 @@
 import pytest
 
-from envbot.github.issues import close_issue, header, put_issue
+from envbot.github import issues, markers
+from envbot.github.issues import close_issue
 from envbot.standins.server import Fault, Response
 from tests.github.support import BAD_GATEWAY, fail, problem_of, writes
 
 
+def header(api, key, drifted=("a",)):
+    return issues.header(api, key, drifted)
+
+
+def put_issue(api, key, title, text, drifted=("a",)):
+    return issues.put_issue(api, key, title, text, drifted, lambda before: f"Was {sorted(before)}")
+
+
+def said(hub):
+    return [comment["body"] for comment in hub.comments(1)]
+
+
 def test_the_issue_is_opened_edited_closed_and_opened_anew(hub, api):
     url = put_issue(api, "key", "1 drifted", "one")
-    assert put_issue(api, "key", "2 drifted", "two") == url
+    assert put_issue(api, "key", "2 drifted", "two", "ab") == url
     assert hub.issues[1]["title"] == "2 drifted"
-    assert hub.issues[1]["body"] == header(api, "key") + "two"
     close_issue(api, "key", "Clean.")
-    assert (hub.issues[1]["state"], hub.issues[1]["body"][-6:]) == ("closed", "Clean.")
+    assert hub.issues[1]["state"] == "closed"
+    assert hub.issues[1]["body"] == header(api, "key", "ab") + "two"
+    assert said(hub) == ["Was ['a']", "Clean."]
     assert put_issue(api, "key", "1 drifted", "one").endswith("/issues/2")
+
+
+def test_other_words_for_the_same_drift_notify_nobody(hub, api):
+    put_issue(api, "key", "Drift", "1 unchanged")
+    put_issue(api, "key", "Drift", "2 unchanged")
+    assert (hub.issues[1]["body"].endswith("2 unchanged"), said(hub)) == (True, [])
+
+
+@pytest.mark.parametrize("text, expected", [("one", []), ("two", ["Was []"])])
+def test_an_issue_of_the_release_is_compared_by_its_text(hub, api, text, expected):
+    hub.open_issue("Drift", markers.marker("drift", "key", "run") + "one", hub.login)
+    put_issue(api, "key", "Drift", text)
+    assert said(hub) == expected
 
 
 def test_a_later_run_with_the_same_findings_writes_nothing(hub, api_for):

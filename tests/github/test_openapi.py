@@ -13,7 +13,17 @@ import pytest
 from jsonschema import Draft4Validator
 
 from envbot.core.reviews import Shown
-from envbot.github import bulk, comments, commits, history, issues, pulls, replies, sync_branch
+from envbot.github import (
+    bulk,
+    comments,
+    commits,
+    history,
+    issues,
+    labels,
+    pulls,
+    replies,
+    sync_branch,
+)
 from envbot.standins.github import routes
 
 DESCRIPTION = os.environ.get("ENVBOT_GITHUB_OPENAPI")
@@ -106,14 +116,16 @@ def use_everything(hub, api_for, number):
     note = comments.CommentState("key", "review", "run", Shown(frozenset({"A" * 16})))
     for text in ("one", "two"):
         comments.put_comment(api, number, comments.find_comment(api, number, "key"), note, text)
-        issues.put_issue(api, "key", "Drift", text)
+        issues.put_issue(api, "key", "Drift", text, [text], lambda before: "News.")
         sync_branch.open_or_update(
             api, "key", "main", hub.tip(), {"a/b": text.encode(), "c": b"\0"}, {}, "Sync", text
         )
+    labels.add(api, number, ["removal", "new-id"])
+    labels.remove(api, number, ["removal"])
     issues.close_issue(api, "key", "Clean.")
     sync_branch.withdraw(api, "key")
     hub.issues_enabled = False
-    issues.put_issue(api, "key", "Drift", "text")
+    issues.put_issue(api, "key", "Drift", "text", [], str)
 
     hub.commit("theirs", {"agents.yaml": "conflict\n"})
     hub.commit("topic", {"more": "work"})

@@ -2,12 +2,13 @@
 
 import argparse
 import dataclasses
+import json
 import re
 
 import yaml
 
 from envbot.cli.main import parser
-from envbot.pipeline.settings import INPUTS, OUTPUTS, Settings
+from envbot.pipeline.settings import INPUTS, OUTPUTS, SHARED, Settings
 from tests.packaging.files import ROOT, read_yaml
 
 ACTION = read_yaml(ROOT / "action.yml")
@@ -35,7 +36,9 @@ def test_the_action_declares_every_input_with_its_help_and_default():
         name: (body["description"], body.get("default", ""))
         for name, body in ACTION["inputs"].items()
     }
-    assert declared == {each.name: (each.help, DEFAULTS[each.name]) for each in INPUTS}
+    # A default in action.yml would beat the settings file.
+    defaults = DEFAULTS | dict.fromkeys(SHARED, "")
+    assert declared == {each.name: (each.help, defaults[each.name]) for each in INPUTS}
 
 
 def test_the_action_hands_every_input_to_the_program():
@@ -55,6 +58,26 @@ def test_the_action_passes_on_every_output():
 
 def test_no_expression_is_pasted_into_a_script_of_the_action():
     assert not [step for step in ACTION["runs"]["steps"] if "${{" in step.get("run", "")]
+
+
+def test_the_settings_file_has_every_shared_input_with_its_help_kind_and_choices():
+    keys = json.loads((ROOT / "schemas/settings.schema.json").read_bytes())["properties"]
+    shapes = {"text": "text", "lines": "texts", "switch": "switch", "count": "count"}
+    expected = {}
+    for each in filter(lambda each: each.name in SHARED, INPUTS):
+        shape = {"$ref": f"#/$defs/{shapes[each.kind]}"}
+        shape = {"enum": list(each.choices)} if each.choices else shape
+        expected[each.name] = {"description": each.help, **shape}
+    assert list(keys) == ["version", *SHARED, "rules"]
+    assert {name: keys[name] for name in SHARED} == expected
+
+
+def test_the_manual_lists_every_key_of_the_settings_file():
+    page = (ROOT / "docs/settings.md").read_text(encoding="utf-8")
+    schema = json.loads((ROOT / "schemas/settings.schema.json").read_bytes())
+    settings, rules = (page.split(f"\n## {h}\n")[1].split("\n#")[0] for h in ("Settings", "Rules"))
+    assert re.findall(r"`(\w+)`", settings.strip().split("\n\n")[0]) == list(SHARED)
+    assert re.findall(r"(?m)^\| `(\w+)` \|", rules) == list(schema["$defs"]["rule"]["properties"])
 
 
 def test_the_settings_hold_every_input():

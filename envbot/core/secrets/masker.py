@@ -23,15 +23,20 @@ class Masker:
     def __init__(self, values: Iterable[str] = (), patterns: Iterable[str] = ()) -> None:
         self._values: frozenset[str] = frozenset()
         self._adding = threading.Lock()  # a writer's thread adds a token that it has renewed
-        self._patterns = [_compile(pattern, n) for n, pattern in enumerate(patterns, 1)]
+        self._patterns: frozenset[re.Pattern[str]] = frozenset()
         self._harmless_lines: set[str] = set()
         self._live_words: set[str] = set()
         self.add(*values)
+        self.add_patterns(patterns)
 
     def add(self, *values: str) -> None:
         """Hide these values too, from now on."""
         with self._adding:
             self._values |= {value.strip() for value in values if len(value.strip()) >= SHORTEST}
+
+    def add_patterns(self, patterns: Iterable[str]) -> None:
+        """Hide what these regular expressions match too, from now on."""
+        self._patterns |= {_compile(pattern, n) for n, pattern in enumerate(patterns, 1)}
 
     def for_items(self, items: Sequence[EnvironmentPlan]) -> "Masker":
         """Return the masker for one report, which knows its live side from its declared side.

@@ -46,6 +46,7 @@ class Hub(ABC):
         self.pushes: dict[str, tuple[str, str]] = {}  # the latest before and after
         self.issues: dict[int, Json] = {}
         self.pulls: dict[int, Json] = {}
+        self.labels: set[str] = set()  # those that the repository has
         self.all_comments: dict[int, Json] = {}
         self.ids = count(1001)
         self._time = datetime(2026, 1, 1, tzinfo=UTC)
@@ -234,5 +235,5 @@ class Hub(ABC):
     def _open(self, where: dict[int, Json], **fields: object) -> int:
         number, now = len(self.issues) + len(self.pulls) + 1, self.tick()
         times = {"created_at": now, "updated_at": now, "closed_at": None}
-        where[number] = {"number": number, "state": "open", **times, **fields}
+        where[number] = {"number": number, "state": "open", "labels": [], **times, **fields}
         return number

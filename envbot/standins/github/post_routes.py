@@ -1,4 +1,4 @@
-"""These routes read and write pull requests, issues and comments."""
+"""These routes read and write pull requests, issues, comments and labels."""
 
 from functools import partial
 
@@ -66,7 +66,7 @@ def list_comments(hub: Hub, request: Request, number: str) -> Response:
 
 
 def create_comment(hub: Hub, request: Request, number: str) -> Response:
-    need(int(number) in hub.pulls)
+    need(int(number) in hub.pulls | hub.issues)
     comment = hub.add_comment(int(number), _text(request)["body"], hub.login)
     return Response(201, shapes.comment(hub, comment))
 
@@ -76,6 +76,25 @@ def update_comment(hub: Hub, request: Request, identifier: str) -> Response:
     comment = hub.all_comments[int(identifier)]
     comment.update(body=_text(request)["body"], updated_at=hub.tick())
     return Response(200, shapes.comment(hub, comment))
+
+
+def add_labels(hub: Hub, request: Request, number: str) -> Response:
+    """Put labels on. An unknown one is made, which takes `issues: write`."""
+    need(int(number) in hub.pulls)
+    names = request.body["labels"] if isinstance(request.body, dict) else request.body
+    check(names and all(0 < len(name) <= 50 for name in names), "A label is empty or too long")
+    if not hub.labels.issuperset(names) and hub.permissions.get("issues") != "write":
+        raise Refusal(403, "You do not have permission to create labels on this repository.")
+    hub.labels.update(names)
+    pull = hub.pulls[int(number)]
+    pull["labels"] = list(dict.fromkeys([*pull["labels"], *names]))
+    return Response(200, shapes.labels(hub, int(number)))
+
+
+def remove_label(hub: Hub, request: Request, number: str, name: str) -> Response:
+    need(int(number) in hub.pulls and name in hub.pulls[int(number)]["labels"])
+    hub.pulls[int(number)]["labels"].remove(name)
+    return Response(200, shapes.labels(hub, int(number)))
 
 
 def _update(hub: Hub, request: Request, posts: dict[int, Json], number: int) -> None:

@@ -38,6 +38,8 @@ _ROUTES: tuple[tuple[str, str | None, Callable[..., Response]], ...] = (
     (r"GET /issues/(\d+)/comments", "pull-requests", posts.list_comments),
     (r"POST /issues/(\d+)/comments", "pull-requests", posts.create_comment),
     (r"PATCH /issues/comments/(\d+)", "pull-requests", posts.update_comment),
+    (r"POST /issues/(\d+)/labels", "pull-requests", posts.add_labels),
+    (r"DELETE /issues/(\d+)/labels/(.+)", "pull-requests", posts.remove_label),
     (r"GET /issues", "issues", posts.list_issues),
     (r"POST /issues", "issues", posts.create_issue),
     (r"PATCH /issues/(\d+)", "issues", posts.update_issue),
@@ -69,9 +71,17 @@ def _dispatch(hub: Hub, request: Request) -> Response:
     need(path.startswith(home))
     for pattern, permission, handler in _ROUTES:
         if match := re.fullmatch(pattern, f"{request.method} {path.removeprefix(home)}"):
+            if permission and _is_about_an_issue(hub, path.removeprefix(home)):
+                permission = "issues"
             level = hub.permissions.get(permission, "none") if permission else "read"
             may_write = level == "write" and token == hub.token
             if level == "none" or not (may_write or request.method == "GET"):
                 raise Refusal(403, FORBIDDEN)
             return handler(hub, request, *match.groups())
     raise Refusal(404, "Not Found")
+
+
+def _is_about_an_issue(hub: Hub, path: str) -> bool:
+    """Say whether a route that pull requests share is asked about an issue."""
+    found = re.match(r"/issues/(\d+)/", path)
+    return found is not None and int(found[1]) in hub.issues

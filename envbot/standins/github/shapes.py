@@ -1,5 +1,8 @@
 """These are the replies, with every field that GitHub's OpenAPI description requires."""
 
+import zlib
+from urllib.parse import quote
+
 from envbot.standins.github.hub import MAIN, PERSON, Hub, Json
 
 _CREATED = "2026-01-01T00:00:00Z"
@@ -97,7 +100,7 @@ def issue(hub: Hub, number: int) -> Json:
         "author_association": "NONE",
         "assignee": None,
         "milestone": None,
-        "labels": [],
+        "labels": labels(hub, number),
         "locked": False,
         "comments": len(hub.comments(number)),
     }
@@ -127,6 +130,15 @@ def pull(hub: Hub, number: int) -> Json:
         "maintainer_can_modify": False,
         "review_comments": 0,
     }
+
+
+def labels(hub: Hub, number: int) -> list[Json]:
+    found = []
+    for name in (hub.pulls | hub.issues)[number]["labels"]:
+        node = _node(f"{api_url(hub)}/labels/{quote(name)}", zlib.crc32(name.encode()))
+        looks = {"color": "ededed", "description": None, "default": False}
+        found.append(node | looks | {"name": name})
+    return found
 
 
 def comment(hub: Hub, stored: Json) -> Json:

@@ -1,0 +1,119 @@
+"""This module judges an environment by the rules that cover it."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from envbot.core.model import RESOURCE_TAG, Spec
+from envbot.core.packages import exact_version
+from envbot.core.plan import Action, EnvironmentPlan, Outcome
+from envbot.core.problems import Problem
+from envbot.core.risks import risks_of_writing
+from envbot.core.rules import Rule
+from envbot.core.stamp import read_stamp
+
+
+@dataclass(frozen=True)
+class Violation:
+    """A violation is one thing that one rule does not allow. report/policy.py words it."""
+
+    rule: Rule
+    check: str  # the rule's key that is broken, or `unreadable`
+    value: str = ""  # the network's type, the host, the package, the key or the denied code
+    manager: str = ""
+    warning: Problem | None = None  # the one that is denied
+
+
+def rules_for(item: EnvironmentPlan, rules: Sequence[Rule]) -> tuple[Rule, ...]:
+    """Return the rules that cover an environment as it will be, as it was, or as it was applied.
+
+    So a change cannot slip out from under a rule by moving or renaming what it edits.
+    """
+    if item.action in (Action.SKIPPED, Action.EXTERNAL):
+        return ()
+    versions = [(each.file, each.name, each.place) for each in (item.entry, item.base) if each]
+    if item.live and (stamp := read_stamp(item.live)):
+        versions.append((stamp.file, item.live.tags.get(RESOURCE_TAG, item.name), item.place))
+    return tuple(rule for rule in rules if any(rule.covers(*version) for version in versions))
+
+
+def is_changed(item: EnvironmentPlan) -> bool:
+    """Say whether its entry differs from the base's in anything that a rule can see."""
+    entry, base = item.entry, item.base
+    if entry is None or base is None:
+        return entry != base
+    return (entry.spec, entry.file, entry.place) != (base.spec, base.file, base.place)
+
+
+def violations(item: EnvironmentPlan) -> list[Violation]:
+    """Return all that its rules have against the entry, and against carrying the item out."""
+    policy = item.policy
+    if not policy.rules or (item.entry is None and item.action is not Action.REMOVE):
+        return []
+    risks = _risk_codes(item)
+    found = []
+    for rule in policy.rules:
+        if rule.unreadable and (policy.changed or item.writes):
+            found.append(Violation(rule, "unreadable"))
+        if item.entry:
+            found += violations_of(item.entry.spec, rule)
+        found += [Violation(rule, "deny", code) for code in rule.deny if code in risks]
+        for warning in policy.warnings if item.entry else ():
+            if warning.code in rule.deny:
+                found.append(Violation(rule, "deny", warning.code, warning=warning))
+    return found
+
+
+def violations_of(spec: Spec, rule: Rule) -> Iterator[Violation]:
+    """Give what a rule has against an environment's fields."""
+    # An open network reaches every host, and envbot cannot limit a self-hosted one.
+    wants_limits = rule.network is not None or rule.allowed_hosts is not None
+    if wants_limits and spec.network != "limited":
+        kind = spec.type if spec.type == "self_hosted" else spec.network
+        yield Violation(rule, "network", kind)
+    for host in spec.allowed_hosts:
+        if rule.allowed_hosts is not None and not is_allowed_host(host, rule.allowed_hosts):
+            yield Violation(rule, "allowed_hosts", host)
+    for manager, packages in spec.packages.items():
+        for package in packages if rule.pinned_packages and manager != "apt" else ():
+            if exact_version(manager, package) is None:
+                yield Violation(rule, "pinned_packages", package, manager)
+    for key in rule.required_metadata:
+        if not spec.metadata.get(key, "").strip():
+            yield Violation(rule, "required_metadata", key)
+
+
+def unjudged(item: EnvironmentPlan) -> list[Violation]:
+    """Return what its rules deny and could not be looked for, which must not pass for absent."""
+    unchecked = set(item.policy.unchecked if item.entry else ())
+    removes = item.live is not None and item.disposal in ("archive", "delete")
+    if removes and (item.usage is None or item.usage.capped):
+        unchecked.add("in-use")
+    found = []
+    for rule in item.policy.rules:
+        found += [Violation(rule, "deny", code) for code in rule.deny if code in unchecked]
+    return found
+
+
+def binding(found: Iterable[Violation]) -> list[Violation]:
+    """Return the violations that stop a write. Those of a warning's severity do not."""
+    return [violation for violation in found if violation.rule.severity == "error"]
+
+
+def is_allowed_host(host: str, allowed: Iterable[str]) -> bool:
+    """Say whether everything that a declared host stands for lies inside one of the patterns.
+
+    Only a pattern's `*` matches a declared `*`. A pattern without a port allows any port.
+    """
+    for pattern in allowed:
+        parts = [re.escape(part) for part in pattern.split("*")]
+        if re.fullmatch(r"[\w.*-]*".join(parts) + r"\.?(:\d+)?", host, re.ASCII | re.IGNORECASE):
+            return True
+    return False
+
+
+def _risk_codes(item: EnvironmentPlan) -> set[str]:
+    codes = set(item.policy.risks if item.policy.changed else ())
+    if item.outcome is Outcome.LEFT_ALONE:
+        item = replace(item, action=Action.NONE, changes=(), replaces=None)
+    return codes | {risk.code for risk in risks_of_writing(item)}

@@ -1,0 +1,52 @@
+"""This module keeps a pull request's `envbot: CODE` labels in step with its risks."""
+
+from collections.abc import Collection, Iterable
+from functools import partial
+
+from envbot.core.codes import RISKS
+from envbot.github.api import Api, GitHubError, github_errors, none_on_status
+
+_PREFIX = "envbot: "
+_WRITE = "issues: write"  # making a label needs it; `pull-requests: write` only puts one on
+
+
+def codes_in(labels: Iterable[str]) -> set[str]:
+    """Return the risks that these labels stand for. Any other label is somebody else's."""
+    names = {label.lower() for label in labels}
+    return {code for code in RISKS if _PREFIX + code in names}
+
+
+def add(api: Api, number: int, codes: Collection[str]) -> None:
+    """Put the labels on, which makes those that the repository lacks."""
+    if not codes:
+        return
+    try:
+        _add(api, number, sorted(codes))
+    except GitHubError:
+        if len(codes) == 1:
+            raise
+        _add_singly(api, number, sorted(codes))
+
+
+def remove(api: Api, number: int, codes: Collection[str]) -> None:
+    with github_errors(f"take a label off pull request {number}", "pull-requests: write"):
+        issue = api.repository.get_issue(number)
+        for code in sorted(codes):
+            none_on_status((404,), partial(issue.remove_from_labels, _PREFIX + code))
+
+
+def _add(api: Api, number: int, codes: Iterable[str]) -> None:
+    with github_errors(f"label pull request {number}", _WRITE):
+        api.repository.get_issue(number).add_to_labels(*(_PREFIX + code for code in codes))
+
+
+def _add_singly(api: Api, number: int, codes: Iterable[str]) -> None:
+    """Put on those that exist, since one that cannot be made fails a request for them all."""
+    refusal = None
+    for code in codes:
+        try:
+            _add(api, number, [code])
+        except GitHubError as error:
+            refusal = error
+    if refusal:
+        raise refusal
