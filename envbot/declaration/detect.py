@@ -11,24 +11,30 @@ from typing import Any
 from envbot.core.model import MANAGERS
 from envbot.declaration.checks.schema import (
     FREE_PREFIXES,
+    TEMPLATE_KEYS,
     config_keys,
     entry_keys,
     known_keys,
+    names_a_template,
     section_of,
+    telling_keys,
 )
 from envbot.declaration.checks.spelling import nearest
 from envbot.declaration.document import FileFormat, at, section
 from envbot.source.ant import ENVIRONMENT
 
+# An `extends` that names a template of another file, with up to a few lines of others before it.
+_EXTENDS_TEXT = r"""extends["']?\s*:[^:]{0,500}?\.(?:ya?ml|json)#[^/]"""
 # Text that hardly any file but a declaration has.
 _TELLING_TEXT = (
     r"""(?:type|networking)["']?\s*:\s*["']?(?:cloud|self_hosted|limited|unrestricted)\b"""
     r"""|(?:setup_script|environment_id|allowed_hosts)["']?\s*:"""
+    rf"|{_EXTENDS_TEXT}"
 )
 _TYPE_TEXT = r"""type["']?\s*:\s*["']?environment\b"""
 # Text that every declaration has some of.
 _NEEDED_TEXT = re.compile(
-    rf"""{_TELLING_TEXT}|{_TYPE_TEXT}|(?:environments?|providers|config|scope)["']?\s*[:\r\n]"""
+    rf"""{_TELLING_TEXT}|{_TYPE_TEXT}|(?:environments?|providers|config|scope|templates)["']?\s*[:\r\n]"""
 )
 _PACKAGES_TEXT = rf"""packages["']?\s*:[\s{{"']*+(?:type|{"|".join(MANAGERS)})\b"""
 # A telling `config` has one of these. Looking for them is far quicker than the patterns.
@@ -45,15 +51,19 @@ def detect_format(data: Any, named: bool) -> FileFormat | None:
         return None
     top = {key.lower(): value for key, value in data.items() if not key.startswith(FREE_PREFIXES)}
     entries = _members(_value_near(top, "environments"))
+    if holds_only_templates(data):
+        return FileFormat.PROJECT if named else None
+    if named or any(at(entry, "extends") for entry in (top, *entries)):
+        top.pop("templates", None)  # in any other file, it speaks for another tool
     has_provider = not section(top, "providers").keys().isdisjoint(_provider_names())
-    only_project_keys = _all_near(top, known_keys(FileFormat.PROJECT))
+    only_project_keys = _all_near(top, telling_keys(FileFormat.PROJECT))
     only_single_keys = all(map(_suits_single_file, top))
 
     if has_provider and (entries or "environments" in top or only_project_keys or named):
         return FileFormat.PROJECT
-    if any(map(_is_environment, entries)):
+    if any(map(_is_environment, entries)) or _extends_ours(data, entries):
         return FileFormat.PROJECT
-    if top.get("type") == "environment" or _is_environment(top):
+    if top.get("type") == "environment" or _is_environment(top) or _extends_ours(data, [top]):
         if "name" in top or only_single_keys or named:
             return FileFormat.SINGLE_ENVIRONMENT
         return None
@@ -63,9 +73,15 @@ def detect_format(data: Any, named: bool) -> FileFormat | None:
         return FileFormat.PROJECT
     if named and top and (only_project_keys or entries or "environments" in top):
         return FileFormat.PROJECT
-    if named and "config" in top and (only_single_keys or "name" in top):
+    if named and ("config" in top or "extends" in top) and (only_single_keys or "name" in top):
         return FileFormat.SINGLE_ENVIRONMENT
     return None
+
+
+def holds_only_templates(data: Any) -> bool:
+    """Return whether a file is there to be extended, and declares nothing itself."""
+    keys = {key for key in section(data) if not key.startswith(FREE_PREFIXES)}
+    return keys - {"version"} == {"templates"}
 
 
 def worth_reading(raw: bytes) -> bool:
@@ -81,13 +97,17 @@ def has_telling_text(raw: bytes) -> bool:
             return True
         if '"environments"' in text and ('"providers"' in text or '"provider"' in text):
             return True
+    if "extends" in text and re.search(_EXTENDS_TEXT, text):
+        return True
     if "config" not in text or not any(word in text for word in _TELLING_WORDS):
         return False
     return bool(re.search(f"{_TELLING_TEXT}|{_PACKAGES_TEXT}", text))
 
 
 def has_telling_config(data: Any) -> bool:
-    """Return whether the data has a `config` that only an environment would have."""
+    """Return whether the data has a `config`, or an `extends`, that only an environment would."""
+    if _extends_ours(data, [data]):
+        return True
     return isinstance(_value_near(data, "config"), dict) and _is_environment(data)
 
 
@@ -107,6 +127,8 @@ def foreign_keys(data: Any, also_known: Collection[str] = ()) -> list[str]:
     """Return the keys that no environment has, even by a typo, at the top and in `config`."""
     foreign = []
     for key in section(data):
+        if key in TEMPLATE_KEYS and "extends" in data:
+            continue
         if not (key.startswith(FREE_PREFIXES) or key in also_known or _suits_single_file(key)):
             foreign.append(key)
     if at(data, "type") is not None and not nearest(str(data["type"]), [ENVIRONMENT]):
@@ -134,6 +156,8 @@ def looks_declared(raw: bytes) -> bool:
         return True
     if has_key(rf"providers:[\s{{]*+(?:{providers})\s*:"):
         return True
+    if has_key(rf"""["']?{_EXTENDS_TEXT}"""):
+        return True
     if not has_key(r"""["']?(?:environments|config)\b"""):
         return False
     lists_packages = has_key("(?:name|environments):") and "packages:" in text
@@ -156,7 +180,8 @@ def _all_near(keys: Iterable[str], known: list[str]) -> bool:
 
 def _suits_single_file(key: str) -> bool:
     """Return whether a key belongs in a single-environment file, at its top or further in."""
-    return bool(nearest(key, known_keys(FileFormat.SINGLE_ENVIRONMENT)) or section_of(key))
+    known = telling_keys(FileFormat.SINGLE_ENVIRONMENT)
+    return key == "extends" or bool(nearest(key, known) or section_of(key))
 
 
 def _value_near(mapping: Any, wanted: str) -> Any:
@@ -207,6 +232,16 @@ def _is_environment(entry: Any) -> bool:
         or _value_near(config, "setup_script") is not None
         or (at(entry, "environment_id") is not None and entry.keys() <= set(entry_keys()))
     )
+
+
+def _extends_ours(top: Any, entries: list[Any]) -> bool:
+    """Return whether an entry extends another file's template, or one of a file that has ours."""
+    if not any(names_a_template(entry, top) for entry in entries):
+        return False
+    templates = _members(at(top, "templates"))
+    if any(map(_is_environment, templates)):
+        return True
+    return any(names_a_template(each, {}) for each in (*entries, *templates))
 
 
 def _has_type(block: Any, *types: str) -> bool:

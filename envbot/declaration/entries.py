@@ -11,25 +11,30 @@ from envbot.core.quoting import Keys, join_quoted, quoted
 from envbot.declaration.checks.limits import check_limits
 from envbot.declaration.checks.schema import FLAGS
 from envbot.declaration.checks.values import check_values
-from envbot.declaration.document import Document, Finding, LoadOptions, at, section
+from envbot.declaration.document import Document, Finding, LoadOptions, Merged, at, section
 
 _FIELDS = ("name", "description", "scope", "config", "metadata")
 _TRUE = ("true", "yes", "on")
 
 
 def build_entries(
-    document: Document, data: dict[str, Any], faulty: set[Keys], options: LoadOptions
+    document: Document,
+    data: dict[str, Any],
+    faulty: set[Keys],
+    unmerged: set[str],
+    options: LoadOptions,
 ) -> tuple[tuple[Entry, ...], list[Finding]]:
     """Return the entries, and a finding for each choice of provider that cannot be used.
 
     `data` is the document's data without the `faulty` values, which the schema has refused.
+    The `unmerged` keys give no entry, because something is wrong with their templates.
     """
     sections = _project_sections(document, data)
     forwarded = _forwarded(sections)
     entries = []
     findings = []
     for key, body in _bodies(document, data).items():
-        if (*document.entry_keys_path(key), "provider") in faulty:
+        if (*document.entry_keys_path(key), "provider") in faulty or key in unmerged:
             continue
         chosen_at, providers = _chosen_providers(document, sections, key, options)
         if problem := _unusable(providers, section(sections, "providers"), options):
@@ -53,9 +58,13 @@ def check_entries(document: Document, data: dict[str, Any]) -> Iterator[Finding]
     for entry in document.entries:
         traits = document.traits[entry.provider]
         keys = document.entry_keys_path(entry.key)
+        merged = document.merged.get(entry.key)
+        if merged and not merged.complete:
+            continue
         if entry.managed:
             for below, problem in check_limits(entry, bodies[entry.key], traits):
-                yield (*keys, *below), problem
+                if not (merged and _is_overridden(merged, below, problem)):
+                    yield (*keys, *below), problem
             yield from check_values(bodies[entry.key], keys)
         elif entry.forwarded:
             message = (
@@ -89,6 +98,25 @@ def provider_blocks(
     return blocks
 
 
+def written_entries(document: Document, data: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    """Return each entry's own data by its key."""
+    if document.single:
+        return {"": {key: data[key] for key in (*_FIELDS, "extends") if key in data}}
+    return {key: entry or {} for key, entry in section(data, "environments").items()}
+
+
+def _is_overridden(merged: Merged, keys: Keys, problem: Problem) -> bool:
+    """Return whether a template's network setting is idle only since a later layer opens it."""
+    if problem.code != "ignored-setting":
+        return False
+    return merged.giver(keys) < merged.giver(("config", "networking", "type"))
+
+
+def is_true(flag: Any) -> bool:
+    """Return whether a flag, as it is written, is on."""
+    return str(flag).lower() in _TRUE
+
+
 def _project_sections(document: Document, data: dict[str, Any]) -> dict[str, Any]:
     """Return `providers`, `defaults` and the like, which a single-environment file has none of."""
     return {} if document.single else data
@@ -96,9 +124,12 @@ def _project_sections(document: Document, data: dict[str, Any]) -> dict[str, Any
 
 def _bodies(document: Document, data: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """Return each environment by key, in the shape of a provider's reply, as `to_spec` takes it."""
-    if document.single:
-        return {"": _body(document.default_name, data)}
-    return {key: _body(key, entry or {}) for key, entry in section(data, "environments").items()}
+    bodies = {}
+    for key, written in written_entries(document, data).items():
+        if key in document.merged:
+            written = document.merged[key].data
+        bodies[key] = _body(document.default_name if document.single else key, written)
+    return bodies
 
 
 def _body(default_name: str, written: dict[str, Any]) -> dict[str, Any]:
@@ -106,7 +137,7 @@ def _body(default_name: str, written: dict[str, Any]) -> dict[str, Any]:
     body = {field: written.get(field) for field in _FIELDS}
     body["name"] = written.get("name") or default_name
     if networking := section(written, "config", "networking"):
-        flags = {flag: str(networking.get(flag)).lower() in _TRUE for flag in FLAGS}
+        flags = {flag: is_true(networking.get(flag)) for flag in FLAGS}
         body["config"] = written["config"] | {"networking": networking | flags}
     return body
 

@@ -10,7 +10,7 @@ from itertools import islice
 from envbot.core.model import Entry
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.quoting import quoted
-from envbot.declaration.document import Document, LoadOptions
+from envbot.declaration.document import Document, LoadOptions, without_repeats
 from envbot.declaration.lock import Tracked, find_tracked
 from envbot.declaration.parse import MAX_PROBLEMS, Parsed
 from envbot.declaration.select import (
@@ -21,6 +21,7 @@ from envbot.declaration.select import (
     trusts_folder,
     unreadable,
 )
+from envbot.declaration.template_files import Link, TemplateFile, TemplateFiles
 from envbot.source import ant
 from envbot.source.paths import covers, folders, is_yaml, unnamed_folders
 from envbot.source.tree import Tree
@@ -38,6 +39,7 @@ class _ParsedFile:
     reach: Reach
     options: LoadOptions
     result: _Result
+    opened: Mapping[Link, TemplateFile]
 
 
 @dataclass(frozen=True)
@@ -52,11 +54,17 @@ class Declarations:
     passed_over: frozenset[str] = frozenset()  # files of other kinds
     readable: tuple[Document, ...] = ()  # `documents` and the sound parts of `broken`, to check
     parsed_files: Mapping[str, _ParsedFile] = field(default_factory=dict, repr=False, compare=False)
+    # The other files that were read for templates, broken ones too. A missing one has no bytes.
+    template_files: Mapping[str, bytes] = field(default_factory=dict, repr=False)
 
     def differing_from(self, other: "Declarations") -> list[Document]:
-        """Return the readable documents that `other` lacks, or has with other bytes."""
-        theirs = {document.file: document.raw for document in other.readable}
-        return [document for document in self.readable if document.raw != theirs.get(document.file)]
+        """Return the readable documents that `other` lacks, or whose bytes or templates differ."""
+        theirs = {document.file: (document.raw, document.templates) for document in other.readable}
+        return [
+            document
+            for document in self.readable
+            if (document.raw, document.templates) != theirs.get(document.file)
+        ]
 
 
 def load(
@@ -69,7 +77,7 @@ def load(
 ) -> Declarations:
     """Read and check the files that `paths` stand for.
 
-    A file that `reuse` has with the same bytes, such as most of a base, is not parsed again.
+    A file that `reuse` has with the same bytes and template files is not parsed again.
     `everywhere` adds what `ant` would not find from here, but another run's paths may spell out.
     It leaves out each file that is an environment by its folder alone.
     """
@@ -79,9 +87,12 @@ def load(
     for files in files_by_path.values():
         selected.update(files)
     loader.parse_files(selected)
+    declares = any(map(loader.is_declaration, selected))
     unmatched = []
     for path, files in files_by_path.items():
-        if not any(map(loader.is_declaration, files)):
+        # Settings or templates are enough for a path, unless a folder of them is all there is.
+        suffices = declares or files == [posixpath.normpath(path)]
+        if not any(loader.is_declaration(f) or (suffices and loader.is_ours(f)) for f in files):
             unmatched.append(path)
     return loader.declarations(tuple(unmatched))
 
@@ -96,6 +107,7 @@ class _Loader:
         self._options = options
         self._reuse = reuse
         self._everywhere = everywhere
+        self._template_files = TemplateFiles(tree)
         self._named: dict[str, bytes] = {}  # the files that were given by their own path
         self._known_as: dict[str, str] = {}  # by a file or a link, the name that its result has
         self._found_by_ant: set[str] = set()  # the files that `ant` would come upon too
@@ -130,16 +142,24 @@ class _Loader:
         """Return whether a selected file is a declaration, even a broken or a refused one."""
         return isinstance(self._results[self._known_as.get(file, file)], Parsed)
 
+    def is_ours(self, file: str) -> bool:
+        """Return whether a selected file holds envbot's settings, or only templates."""
+        result = self._results[self._known_as.get(file, file)]
+        return isinstance(result, PassedOver) and result.ours
+
     def declarations(self, unmatched: tuple[str, ...]) -> Declarations:
         """Put the results together, in the order of the files' names."""
         documents = {}
         entries: list[Entry] = []
         problems: list[Problem] = []
         readable, broken, passed_over = [], [], []
+        template_files = self._opened_files()
         for file, parsed in sorted((self._results | self._tracked_results()).items()):
             problems += parsed.problems
             if isinstance(parsed, PassedOver):
-                passed_over.append(file)
+                # A declaration whose entries have moved out, to extend what is left, is not lost.
+                if not (parsed.ours and file in template_files):
+                    passed_over.append(file)
                 continue
             if parsed.document:
                 readable.append(parsed.document)
@@ -148,6 +168,7 @@ class _Loader:
                 entries += parsed.document.entries
             else:
                 broken.append(file)
+        problems = without_repeats(problems)  # several files may extend one template
         problems += islice(_duplicate_names(readable), MAX_PROBLEMS)
         log.debug(
             "Declarations: %d sound, %d broken. Other files: %d.",
@@ -164,7 +185,18 @@ class _Loader:
             passed_over=frozenset(passed_over),
             readable=tuple(readable),
             parsed_files=self._parsed_files,
+            template_files=template_files,
         )
+
+    def _opened_files(self) -> dict[str, bytes]:
+        """Return the bytes of each file that another one was looking for templates in."""
+        files: dict[str, bytes] = {}
+        for file, parsed_file in self._parsed_files.items():
+            if isinstance(self._results[file], PassedOver):
+                continue
+            for opened in parsed_file.opened.values():
+                files |= {path: opened.raw for path in opened.paths if path != file}
+        return dict(sorted(files.items()))
 
     def _search(self, path: str) -> list[str]:
         """Return the files of a folder or a glob, and note which of them `ant` would find."""
@@ -242,17 +274,28 @@ class _Loader:
         reach = Reach.FOUND if file in self._found_by_ant else Reach.HIDDEN_FROM_ANT
         if named:
             reach = Reach.NAMED
-        inputs = (hashlib.sha256(raw).digest(), reach, self._options)
-        earlier = self._reuse.parsed_files.get(file)
-        if earlier and (earlier.content_hash, earlier.reach, earlier.options) == inputs:
-            result = earlier.result
-        else:
-            result = parse_if_declaration(file, raw, self._options, reach)
-        self._parsed_files[file] = _ParsedFile(*inputs, result)
+        self._parsed_files[file] = self._parsed(file, raw, reach)
+        result = self._parsed_files[file].result
         needs_trust = isinstance(result, Parsed) and result.by_folder_alone
         if needs_trust and file not in self._in_trusted_folder:
             result = in_untrusted_folder(file)
         self._results[file] = result
+
+    def _parsed(self, file: str, raw: bytes, reach: Reach) -> _ParsedFile:
+        inputs = (hashlib.sha256(raw).digest(), reach, self._options)
+        earlier = self._reuse.parsed_files.get(file)
+        if earlier and (earlier.content_hash, earlier.reach, earlier.options) == inputs:
+            now = {link: self._template_files.open(link) for link in earlier.opened}
+            if now == earlier.opened:
+                return earlier
+        opened = {}
+
+        def open_and_note(link: Link) -> TemplateFile:
+            opened[link] = self._template_files.open(link)
+            return opened[link]
+
+        options = replace(self._options, open_template_file=open_and_note)
+        return _ParsedFile(*inputs, parse_if_declaration(file, raw, options, reach), opened)
 
     def _refuse(self, file: str, error: EnvbotError, named: bool) -> None:
         """Record a file that cannot be read. An error that is no file's fault goes on."""

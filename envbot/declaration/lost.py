@@ -20,7 +20,7 @@ def unread_successors(
     It may have grown past the limit, or been saved in a format that the paths do not take.
     """
     read = head.documents.keys() | head.broken
-    for file in sorted(set(files) - read - head.passed_over):
+    for file in sorted(set(files) - read - head.passed_over - head.template_files.keys()):
         stem = posixpath.splitext(file)[0]
         for successor in (stem + extension for extension in EXTENSIONS):
             if is_yaml(successor) or successor in read or not _may_declare(tree, successor):

@@ -3,21 +3,36 @@
 import posixpath
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.quoting import Keys
-from envbot.declaration.checks.schema import check_schema
+from envbot.declaration.checks.merge_keys import check_merge_keys
+from envbot.declaration.checks.schema import check_network_type, check_schema
 from envbot.declaration.checks.values import check_references, check_variables
 from envbot.declaration.content import Content, read_content
 from envbot.declaration.detect import detect_format
-from envbot.declaration.document import Document, FileFormat, Finding, LoadOptions, section
-from envbot.declaration.entries import build_entries, check_entries, provider_blocks
+from envbot.declaration.document import (
+    Document,
+    FileFormat,
+    Finding,
+    LoadOptions,
+    section,
+    without_repeats,
+)
+from envbot.declaration.entries import (
+    build_entries,
+    check_entries,
+    provider_blocks,
+    written_entries,
+)
+from envbot.declaration.templates import extend
 from envbot.source.ant import ENVIRONMENT
 from envbot.yamlfile.nodes import YamlText
 
 MAX_PROBLEMS = 1_000
+_ENOUGH_FINDINGS = 2 * MAX_PROBLEMS + 1  # of the schema, which gives at most 1,000 warnings
 
 
 @dataclass(frozen=True)
@@ -31,7 +46,11 @@ class Parsed:
 
 
 def parse(file: str, raw: bytes, options: LoadOptions) -> tuple[Document | None, list[Problem]]:
-    """Parse a file that has to be a declaration. There is a document only if it is sound."""
+    """Parse a file that has to be a declaration. There is a document only if it is sound.
+
+    Without `options.open_template_file`, an entry that extends another file's template has its
+    name and its provider, but lacks what that template gives, and is not held to any limit.
+    """
     parsed = parse_declaration(file, raw, options)
     if not parsed.sound:
         return None, parsed.problems
@@ -80,14 +99,17 @@ def parse_as(file_format: FileFormat, content: Content, options: LoadOptions) ->
 
 def _build_and_check(document: Document, options: LoadOptions) -> Parsed:
     """Give a document its project, providers and entries, from the values that fit the schema."""
-    schema_findings, complete = _capped(check_schema(document))
-    if not complete:
-        return Parsed(_located(document, schema_findings, complete))
+    schema_findings = list(islice(check_schema(document), _ENOUGH_FINDINGS))
+    # These are located before the merge, since their keys count in the entry's own lists.
+    errors = [document.locate(finding) for finding in schema_findings]
+    if sum(problem.severity == "error" for problem in errors) > MAX_PROBLEMS:
+        return Parsed(_capped(document.file, errors))
     faulty = {keys for keys, problem in schema_findings if problem.severity == "error"}
     data = _without(document.data, faulty)
 
+    document, unmerged, template_errors = _with_templates(document, data, faulty, options)
     document = replace(document, project=_project_name(document, data, options))
-    entries, entry_errors = build_entries(document, data, faulty, options)
+    entries, entry_errors = build_entries(document, data, faulty, unmerged, options)
     if entries and not document.project:
         entry_errors.append(((), _no_project(document)))
     providers = provider_blocks(document, data, entries, options)
@@ -96,9 +118,33 @@ def _build_and_check(document: Document, options: LoadOptions) -> Parsed:
     later = chain(check_entries(document, data), _check_project_sections(document, faulty))
     # A value that the schema refused is missing from `data`; whatever follows from that is noise.
     later_findings = ((keys, problem) for keys, problem in later if keys not in faulty)
-    findings, complete = _capped(chain(schema_findings, entry_errors, later_findings))
-    sound = not faulty and not entry_errors
-    return Parsed(_located(document, findings, complete), document, sound)
+    located = map(document.locate, chain(entry_errors, later_findings))
+    problems = chain(errors, template_errors, located, () if faulty else check_merge_keys(document))
+    sound = not faulty and not template_errors and not entry_errors
+    return Parsed(_capped(document.file, problems), document, sound)
+
+
+def _with_templates(
+    document: Document, data: dict[str, Any], faulty: set[Keys], options: LoadOptions
+) -> tuple[Document, set[str], list[Problem]]:
+    """Merge the entries that have `extends`. Also return the keys of those that failed, and why."""
+    unmerged = set()
+    bodies = {}
+    with_fault = {keys[: len(document.entry_keys_path("")) + 1] for keys in faulty}
+    for key, body in written_entries(document, data).items():
+        if (*document.entry_keys_path(key), "extends") in with_fault:
+            unmerged.add(key)
+        elif body.get("extends"):
+            bodies[key] = body
+    extended = extend(document, bodies, options)
+    document = replace(document, merged=extended.merged, opened=extended.opened)
+    errors = extended.problems
+    for key, merged in extended.merged.items():
+        if merged.complete:
+            for keys, problem in check_network_type(merged.data, document.entry_keys_path(key)):
+                if keys not in faulty:
+                    errors.append(document.locate((keys, problem)))
+    return document, unmerged | extended.failed, without_repeats(errors)
 
 
 def _check_project_sections(document: Document, faulty: set[Keys]) -> Iterator[Finding]:
@@ -144,29 +190,33 @@ def _without(data: Any, faulty: set[Keys]) -> Any:
     return copy
 
 
-def _capped(findings: Iterable[Finding]) -> tuple[list[Finding], bool]:
-    """Keep at most MAX_PROBLEMS errors and as many warnings; also say if no error was cut.
+def _capped(file: str, problems: Iterable[Problem]) -> list[Problem]:
+    """Return each problem once, in the order of the lines, and a notice if errors were cut.
 
-    The two are counted apart, so that a flood of warnings never hides an error.
+    Errors and warnings are counted apart, so that a flood of warnings never hides an error.
+    A warning counts once, however many entries have it from one template.
     """
-    errors: list[Finding] = []
-    warnings: list[Finding] = []
-    for keys, problem in findings:
+    errors: list[Problem] = []
+    warnings: list[Problem] = []
+    distinct: set[Problem] = set()
+    for problem in problems:
         if problem.severity == "error":
             if len(errors) == MAX_PROBLEMS:
-                return errors, False
-            errors.append((keys, problem))
-        elif len(warnings) < MAX_PROBLEMS:
-            warnings.append((keys, problem))
-    return errors + warnings, True
+                message = f"Checking stopped after {MAX_PROBLEMS:,} errors in this file."
+                remedy = "Fix these, and run again."
+                cut = Problem("too-many-problems", message, remedy, "notice", file)
+                return [*_in_order(errors, file), cut]
+            errors.append(problem)
+        elif problem in distinct or len(distinct) < MAX_PROBLEMS:
+            distinct.add(problem)
+            warnings.append(problem)
+    return _in_order(errors + warnings, file)
 
 
-def _located(document: Document, findings: list[Finding], complete: bool) -> list[Problem]:
-    """Return each problem once, in the order of the lines, and a notice if errors were cut."""
-    distinct = dict.fromkeys(map(document.locate, findings))
-    problems = sorted(distinct, key=lambda problem: problem.line or 0)
-    if not complete:
-        message = f"Checking stopped after {MAX_PROBLEMS:,} errors in this file."
-        remedy = "Fix these, and run again."
-        problems.append(Problem("too-many-problems", message, remedy, "notice", document.file))
-    return problems
+def _in_order(problems: list[Problem], file: str) -> list[Problem]:
+    """Return each problem once, by line, with those in other files after the file's own."""
+
+    def place(problem: Problem) -> tuple[bool, str, int]:
+        return problem.file != file, problem.file or "", problem.line or 0
+
+    return sorted(without_repeats(problems), key=place)

@@ -5,6 +5,7 @@ and manuals in such folders too. Those are named, and are neither created nor re
 """
 
 import posixpath
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -17,6 +18,7 @@ from envbot.declaration.detect import (
     detect_format,
     has_telling_config,
     has_telling_text,
+    holds_only_templates,
     is_plainly_project,
     looks_declared,
     worth_reading,
@@ -26,6 +28,9 @@ from envbot.declaration.parse import Parsed, parse_as, parse_content
 from envbot.source.ant import ENVIRONMENT, place_of, stem_of
 from envbot.source.paths import LARGEST_FOUND, is_markdown, is_yaml
 from envbot.yamlfile.markdown import front_matter_of
+
+SETTINGS_FILE = ".github/envbot.yaml"
+_DECLARING_KEY = re.compile(rb"""(?m)^["']?(?:environments|config)["']?\s*:""")
 
 
 class Reach(Enum):
@@ -41,12 +46,16 @@ class PassedOver:
     """This is the result of a file that is no declaration. None of its problems is an error."""
 
     problems: Sequence[Problem] = ()
+    ours: bool = False  # envbot's settings or templates, which a path may well name
 
 
 def parse_if_declaration(
     file: str, raw: bytes, options: LoadOptions, reach: Reach
 ) -> Parsed | PassedOver:
     """Parse a file, or pass over one of another kind."""
+    # A declaration that has this path would look deleted if it were passed over.
+    if file == SETTINGS_FILE and not _DECLARING_KEY.search(raw):
+        return PassedOver(ours=True)
     if reach is Reach.NAMED:
         return _parse_named(file, raw, options)
     placed = reach is Reach.FOUND and _is_placed_as_environment(file, options)
@@ -62,6 +71,8 @@ def parse_if_declaration(
         content = read_content(file, raw, options.repository)
     except EnvbotError as error:
         return _unparsable(replace(error.problem, file=file), file, fields, placed)
+    if holds_only_templates(content.data):
+        return PassedOver(ours=True)
     if is_yaml(file) and (file_format := detect_format(content.data, named=False)):
         return parse_as(file_format, content, options)
     if reach is Reach.HIDDEN_FROM_ANT or not isinstance(content.data, dict):
@@ -104,6 +115,8 @@ def _parse_named(file: str, raw: bytes, options: LoadOptions) -> Parsed | Passed
         content = read_content(file, raw, options.repository)
     except EnvbotError as error:
         return Parsed([replace(error.problem, file=file)])
+    if holds_only_templates(content.data):
+        return PassedOver(ours=True)
     kind = content.kind
     if content.markdown and not kind:
         kind = "agent"

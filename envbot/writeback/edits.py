@@ -10,13 +10,16 @@ from envbot.core.model import BLANK, NAME, Entry, Spec
 from envbot.core.packages import stem
 from envbot.core.plan import Action, EnvironmentPlan, Omission, Origin
 from envbot.core.secrets import Masker
+from envbot.declaration.checks.schema import entry_keys
 from envbot.declaration.detect import has_telling_config
 from envbot.declaration.document import LITERAL_KEYS, Document, LoadOptions, section
 from envbot.declaration.load import Declarations
+from envbot.declaration.merge import merge
 from envbot.report.notes import note_text
 from envbot.source.paths import is_markdown, is_yaml
 from envbot.writeback import omissions
 from envbot.writeback.fields import Data, put, unit_of, with_live
+from envbot.writeback.inherited import template_in_the_way, with_live_over
 from envbot.writeback.markdown import EditableMarkdown
 from envbot.writeback.omissions import Reason
 from envbot.writeback.screen import SecretScreen
@@ -69,7 +72,11 @@ def write_edits(
     sources = {file: _editable(documents[file]) for file in _by_file(edits)}
     own_edits = []
     for edit in edits:
-        if _is_shared(edit, documents[edit.entry.file], sources[edit.entry.file]):
+        document = documents[edit.entry.file]
+        merged = document.merged.get(edit.entry.key)
+        if merged and (place := template_in_the_way(merged, edit.paths, edit.live)):
+            refused.append((edit, omissions.inherited(*place)))
+        elif _is_shared(edit, document, sources[edit.entry.file]):
             refused.append((edit, omissions.SHARED))
         else:
             own_edits.append(edit)
@@ -190,7 +197,7 @@ def _is_shared(edit: _Edit, document: Document, source: _Source) -> bool:
     """Tell whether the edit would reach other entries through a YAML anchor."""
     keys = document.entry_keys_path(edit.entry.key)
     old: Data = section(source.data, *keys)
-    new = with_live(old, edit.paths, edit.live)
+    new = _with_edit(document, old, edit)
     for key in reversed(keys):
         old, new = {key: old}, {key: new}
     return source.shares(old, new)
@@ -239,13 +246,17 @@ def _new_scripts(fits: Mapping[_Place, Fit[_Edit]]) -> dict[tuple[_Place, str], 
 
 
 def _try_entry(document: Document, edits: Sequence[_Edit], context: LoadOptions) -> Fit[_Edit]:
-    """Try the edits of one entry in a YAML file that holds nothing else."""
+    """Try the edits of one entry in a YAML file that holds nothing else, not even a template."""
     file = posixpath.splitext(document.file)[0] + ".yaml"
     context = replace(context, project=document.project)
     entries = {item.provider: item.entry for edit in edits for item in edit.items if item.entry}
 
     def attempt(chosen: Sequence[_Edit]) -> Document | Reason:
         [(key, data)] = _edited_entries(document, chosen).items()
+        if key in document.merged:
+            # The top of a single-environment file may hold anything, of which only some merges.
+            own = {name: data[name] for name in data if name in ("type", *entry_keys(), "scope")}
+            data = merge(document.merged[key].inherited, own)
         raw = new_file(data) if document.single else file_of_one_entry(key, data, entries)
         return check_file(file, raw, _expected_fields(entries.values(), chosen), context)
 
@@ -255,6 +266,8 @@ def _try_entry(document: Document, edits: Sequence[_Edit], context: LoadOptions)
 def _write_file(
     document: Document, source: _Source, edits: Sequence[_Edit], context: LoadOptions
 ) -> Fit[_Edit]:
+    context = replace(context, open_template_file=document.opened.__getitem__)
+
     def attempt(chosen: Sequence[_Edit]) -> Document | Reason:
         entries = _edited_entries(document, chosen)
         if document.single:
@@ -274,10 +287,17 @@ def _edited_entries(document: Document, edits: Sequence[_Edit]) -> dict[str, Dat
         key = edit.entry.key
         if key not in entries:
             entries[key] = section(document.data, *document.entry_keys_path(key))
-        entries[key] = with_live(entries[key], edit.paths, edit.live)
+        entries[key] = _with_edit(document, entries[key], edit)
     if document.single and _loses_its_mark(document, entries[""]):
         entries[""] = put(entries[""], ("config", "type"), edits[-1].live.type)
     return entries
+
+
+def _with_edit(document: Document, entry: Data, edit: _Edit) -> Data:
+    """Return an entry's own data with the edit in it."""
+    if merged := document.merged.get(edit.entry.key):
+        return with_live_over(entry, merged.inherited, edit.paths, edit.live)
+    return with_live(entry, edit.paths, edit.live)
 
 
 def _loses_its_mark(document: Document, edited: Data) -> bool:

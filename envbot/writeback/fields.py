@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from envbot.core.model import METADATA, NETWORK, PACKAGES, TYPE, Spec, is_script
+from envbot.core.model import CONFIG, METADATA, NETWORK, PACKAGES, TYPE, Spec, is_script
 from envbot.core.packages import stem
 from envbot.declaration.document import at
 
@@ -23,23 +23,38 @@ def unit_of(path: str, changed: Iterable[str]) -> str:
 
 def with_live(entry: Data, paths: Iterable[str], live: Spec) -> Data:
     """Return a copy of an entry's data that declares the live value of each of the paths."""
+    paths = with_dependents(paths, live)
+    for path in paths:
+        if path.startswith(CONFIG) and not entry.get("config"):
+            entry = put(entry, ("config", "type"), live.type)
+        entry = with_field(entry, path, live)
+    return without_cloud_config(entry, paths, live)
+
+
+def with_dependents(paths: Iterable[str], live: Spec) -> list[str]:
+    """Add the hosts and flags to a network's type: those that it left idle would come to life."""
     paths = list(paths)
     if NETWORK in paths:
-        # Hosts and flags that `unrestricted` made idle would come to life.
         paths += [p for p in live.fields if p.startswith(NETWORKING) and p not in paths]
-    for path in paths:
-        keys = _keys_of(path)
-        if keys[0] == "config" and not entry.get("config"):
-            entry = put(entry, ("config", "type"), live.type)
-        declared, value = at(entry, *keys), live.fields.get(path)
-        if _is_unset(path, live):
-            if declared is not None:
-                entry = put(entry, keys, None)
-        elif isinstance(value, tuple) and (value or declared is not None):
-            items = live.ordered_packages(keys[-1]) if path.startswith(PACKAGES) else value
-            entry = put(entry, keys, _in_declared_order(declared or (), items))
-        elif declared is not None or value not in ((), False):  # a default needs no new key
-            entry = put(entry, keys, value)
+    return paths
+
+
+def with_field(entry: Data, path: str, live: Spec) -> Data:
+    """Return an entry's data with the live value of one field."""
+    keys = keys_of(path)
+    declared, value = at(entry, *keys), live.fields.get(path)
+    if is_unset(path, live):
+        return entry if declared is None else put(entry, keys, None)
+    if declared is None and value in ((), False):  # a default needs no new key
+        return entry
+    if isinstance(value, tuple):
+        items = live.ordered_packages(keys[-1]) if path.startswith(PACKAGES) else value
+        return put(entry, keys, in_declared_order(declared or (), items))
+    return put(entry, keys, value)
+
+
+def without_cloud_config(entry: Data, paths: Sequence[str], live: Spec) -> Data:
+    """Return an entry's data without networking and packages, if it has become `self_hosted`."""
     if TYPE in paths and live.type == "self_hosted":
         for section in ("networking", "packages"):
             entry = put(entry, ("config", section), None)
@@ -68,12 +83,12 @@ def put(data: Data, keys: Sequence[str], value: Any, order: Sequence[str] = _ORD
     return result | {key: value}
 
 
-def _keys_of(path: str) -> list[str]:
+def keys_of(path: str) -> list[str]:
     """Return the keys that lead to a field. A metadata key may itself hold dots."""
     return path.split(".", 1) if path.startswith(METADATA) else path.split(".")
 
 
-def _is_unset(path: str, live: Spec) -> bool:
+def is_unset(path: str, live: Spec) -> bool:
     """Tell whether a live field is declared by leaving its key out."""
     if path.startswith(NETWORKING) and path != NETWORK and live.network == "unrestricted":
         return True
@@ -82,7 +97,7 @@ def _is_unset(path: str, live: Spec) -> bool:
     return value is None or (value == "" and not may_be_empty)
 
 
-def _in_declared_order(declared: Sequence[str], live: Sequence[str]) -> list[str]:
+def in_declared_order(declared: Sequence[str], live: Sequence[str]) -> list[str]:
     """Return the live list in the declared order. A new version takes the old version's place."""
     declared_items, live_items = set(declared), set(live)
     added = dict.fromkeys(item for item in live if item not in declared_items)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from envbot.core.plan import Omission
 from envbot.core.problems import Problem
+from envbot.core.quoting import quoted
 from envbot.core.secrets import NOT_A_SECRET
 
 _BY_HAND = "Copy the live value into the file by hand, or apply with `overwrite` to revert it."
@@ -77,6 +78,16 @@ def random_word(place: str, *, file_exists: bool, takes_comments: bool) -> Reaso
     return Reason(
         "The live value holds a random-looking word, which could be a secret.",
         f"{_ROTATE.format(place)} If it is harmless, {way_out}.",
+    )
+
+
+def inherited(file: str, line: int) -> Reason:
+    """Return the reason for a live value that lacks something which a template gives."""
+    return Reason(
+        f"The live value does without what a template gives, at {quoted(file)} line {line}. "
+        "Sync never edits a template.",
+        "Change the template by hand, or move that part into the entries that need it; "
+        "or apply with `overwrite` to revert the live edit.",
     )
 
 

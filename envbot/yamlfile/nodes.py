@@ -62,17 +62,22 @@ class Node:
                 pairs[key.resolved.value] = Pair(key, value)
         return pairs
 
+    @property
+    def merge_sources(self) -> list["Node"]:
+        """Return the mappings that this mapping's `<<` names."""
+        merge = self.pairs.get("<<")
+        if merge is None or not merge.key.is_merge_key:
+            return []
+        merged = merge.value.resolved
+        sources = merged.children if merged.kind == "list" else [merged]
+        return [source.resolved for source in sources]
+
     @cached_property
     def merged_pairs(self) -> dict[str, Pair]:
         """Return the pairs that this mapping's `<<` supplies. An earlier source wins."""
-        merge = self.pairs.get("<<")
-        if merge is None or not merge.key.is_merge_key:
-            return {}
-        merged = merge.value.resolved
-        sources = merged.children if merged.kind == "list" else [merged]
         pairs: dict[str, Pair] = {}
-        for source in reversed(sources):
-            pairs |= source.resolved.merged_pairs | source.resolved.pairs
+        for source in reversed(self.merge_sources):
+            pairs |= source.merged_pairs | source.pairs
         return pairs
 
     def member(self, key: str | int) -> Pair | None:
@@ -147,6 +152,11 @@ class YamlText:
         """Return the line that `keys` lead to, or that of the nearest key or item around it."""
         key, _ = self._find(keys)
         return key.line
+
+    def node(self, keys: Keys) -> Node | None:
+        """Return the value that `keys` lead to, if there is one."""
+        _, value = self._find(keys)
+        return value
 
     def position(self, keys: Keys) -> int:
         """Return the index in `text` of the key or item whose line `line` returns."""

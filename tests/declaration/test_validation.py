@@ -282,3 +282,36 @@ def test_a_forwarded_environment_is_skipped_on_that_provider_only():
 def test_a_path_too_long_for_the_stamp_is_refused():
     assert parsed(project(""), "a" * 400 + ".yaml")[1] == []
     assert [p.code for p in parsed(project(""), "a" * 450 + ".yaml")[1]] == ["stamp-too-long"]
+
+
+@pytest.mark.parametrize("key", ["qoder-prod", "OpenAI", "claude_staging_account", "aws-eu-01"])
+def test_an_unknown_provider_is_named(key):
+    [problem] = parsed(f"providers:\n  qoder:\n  {key}:\nenvironments: {{a: }}")[1]
+    assert problem.message == f"`{key}` is not a key that envbot knows in `providers`."
+
+
+@pytest.mark.parametrize(
+    "key", ["sk-ant-api03-a1B2c3D4e5", "xqzvkjwpfhgbtmxzqk", "pt-" + "ab" * 20]
+)
+def test_a_credential_in_the_place_of_a_provider_is_not(key):
+    [problem] = parsed(f"providers:\n  qoder:\n  {key}:\nenvironments: {{a: }}")[1]
+    assert (problem.line, key in problem.text, "may be a secret" in problem.text) == (
+        3,
+        False,
+        True,
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "remedy"),
+    [
+        ("my prod", "up to 40 letters"),
+        ("[a]", "up to 40"),
+        ("'${A}'", "no variable"),
+        ("_a", "Start"),
+    ],
+)
+def test_an_invalid_account_says_what_a_name_is(name, remedy):
+    [problem] = parsed(f"providers:\n  qoder: {{account: {name}}}\nenvironments: {{a: }}")[1]
+    assert problem.message == "`providers.qoder.account` is not a name for an account."
+    assert remedy in problem.remedy

@@ -13,16 +13,25 @@ from jsonschema import Draft202012Validator
 from envbot.core.model import is_script
 from envbot.core.problems import Problem
 from envbot.core.quoting import Keys, dotted, join_quoted, quoted
+from envbot.core.secrets import find_secrets
+from envbot.core.secrets.randomness import holds_unreadable_word
 from envbot.declaration.checks.spelling import nearest
-from envbot.declaration.document import Document, FileFormat, Finding, at
+from envbot.declaration.document import Document, FileFormat, Finding, at, section
+from envbot.yamlfile.nodes import YamlText
 
 FREE_PREFIXES = ("x-", "$")  # of top-level keys that mean nothing here, such as `$schema`
+TEMPLATE_KEYS = ("templates", "extends")
 FLAGS = ("allow_package_managers", "allow_mcp_servers")
 
 _PACKAGE = Path(__file__).parents[2]
 _TYPE_NAMES = {dict: "a mapping", list: "a list", str: "text", type(None): "empty"}
 _MOST_IGNORED_KEYS = 1_000  # past this they are errors, at which checking stops
 _MOST_FAULTS = 10_000  # far more than are shown, and few enough to gather quickly
+_OWN_KEYS = ("name", "provider", "environment_id")  # they say which environment an entry is
+_PLAIN_WORD = re.compile(r"[A-Za-z]{0,20}\d?|\d\d")  # as in `claude2` and `qoder-eu-01`
+_LONGEST_PLAIN_KEY = 40
+_EXTENDS_REMEDY = 'Write `extends: base`, or `extends: [base, "../shared.yaml#tools"]`.'
+_TEMPLATE_ELSEWHERE = re.compile(r"(?i)\.(?:ya?ml|json)#[^/]")  # and no JSON pointer
 _HOST_IN_URL = re.compile(r"(?:\w+://)?(?:[^/@\s]*@)?([\w.*-]+)(?::\d+)?(?:/(?!\d+$)\S*)?")
 
 
@@ -36,18 +45,44 @@ class _Fault(NamedTuple):
 
 
 def check_schema(document: Document) -> Iterator[Finding]:
-    """Yield what the schema refuses in the order of the file, then the unknown top-level keys."""
-    faults = list(islice(_faults(document), _MOST_FAULTS))
-    # The validator's own order changes from run to run, and only the first faults are shown.
-    faults.sort(key=lambda fault: document.text.position(fault.keys))
-    for keys, keyword, schema, value in faults:
-        if keyword == "additionalProperties":
-            yield keys, _unknown_key(keys, list(schema["properties"]))
-        elif keyword == "dependentRequired":
-            yield keys, _missing_key(keys, schema["properties"][keys[-1]])
-        else:
-            yield keys, _wrong_value(keys, value, schema)
+    """Yield what the schema refuses in the order of the file, then the unknown top-level keys.
+
+    Templates, and the network's type of an entry that has some, are checked once they are needed.
+    """
+    yield from _check(_schema(document.format), document.data, (), document.text)
+    for key in [""] if document.single else section(document.data, "environments"):
+        keys = document.entry_keys_path(key)
+        if not at(document.data, *keys, "extends"):
+            yield from check_network_type(at(document.data, *keys), keys)
     yield from _check_top_level(document)
+
+
+def check_template(data: Any, keys: Keys, text: YamlText) -> Iterator[Finding]:
+    """Yield what the schema refuses in the template that `keys` lead to."""
+    return _check(_schema(FileFormat.PROJECT, "template"), data, keys, text)
+
+
+def check_network_type(entry: Any, keys: Keys) -> Iterator[Finding]:
+    """Refuse network settings without a `type`, in an entry as it is written out."""
+    networking = section(entry, "config", "networking")
+    if "type" not in networking and not networking.keys().isdisjoint(config_keys("networking")):
+        keys = (*keys, "config", "networking", "type")
+        remedy = "Add it: one of `unrestricted`, `limited`."
+        yield keys, Problem("missing-key", f"{dotted(keys)} is missing.", remedy)
+
+
+def names_a_template(entry: Any, top: Any) -> bool:
+    """Return whether an entry's `extends` is surely envbot's, in a file with this `top` level."""
+    written = at(entry, "extends")
+    for reference in written if isinstance(written, list) else [written]:
+        if not isinstance(reference, str):
+            continue
+        if _TEMPLATE_ELSEWHERE.search(reference):
+            return True
+        template = section(top, "templates", reference)
+        if template and template.keys() <= set(entry_keys()):
+            return True
+    return False
 
 
 def known_keys(file_format: FileFormat, *keys: str) -> list[str]:
@@ -56,6 +91,11 @@ def known_keys(file_format: FileFormat, *keys: str) -> list[str]:
     for key in keys:
         schema = schema["properties"][key]
     return list(schema["properties"])
+
+
+def telling_keys(file_format: FileFormat) -> list[str]:
+    """Return the top-level keys whose near misses are typos. Many tools have a `template`."""
+    return [key for key in known_keys(file_format) if key not in TEMPLATE_KEYS]
 
 
 def config_keys(*keys: str) -> list[str]:
@@ -80,30 +120,46 @@ def section_of(key: str) -> str | None:
 
 
 @cache
-def _schema(file_format: FileFormat) -> dict[str, Any]:
-    """Read a format's schema from the installed package, or from the repository's top."""
+def _schema(file_format: FileFormat, definition: str = "") -> dict[str, Any]:
+    """Read a format's schema, or one of its definitions, from the package or the repository."""
     folder = _PACKAGE / "schemas"
     if not folder.is_dir():
         folder = _PACKAGE.parent / "schemas"
     source = json.loads((folder / f"{file_format.value}.schema.json").read_bytes())
     del source["$schema"]
     definitions = source.pop("$defs")
-    return dict(_inlined(source, definitions))
+    return dict(_inlined(definitions[definition] if definition else source, definitions))
 
 
 def _inlined(node: Any, definitions: dict[str, Any]) -> Any:
-    """Replace each reference, because resolving one costs more than checking its value."""
+    """Replace each reference, because resolving one costs more than checking its value.
+
+    The conditions are left out. They give editors a part of what only merging can settle.
+    """
     if not isinstance(node, dict):
         return node
     if "$ref" in node:
         return _inlined(definitions[node["$ref"].removeprefix("#/$defs/")], definitions)
-    return {key: _inlined(value, definitions) for key, value in node.items()}
+    kept = [key for key in node if key not in ("if", "else", "anyOf")]
+    return {key: _inlined(node[key], definitions) for key in kept}
 
 
-def _faults(document: Document) -> Iterator[_Fault]:
-    """Yield the validator's errors, with one fault for each key that is unknown or missing."""
-    for error in Draft202012Validator(_schema(document.format)).iter_errors(document.data):
-        keys: Keys = tuple(error.path)
+def _check(whole: dict[str, Any], data: Any, start: Keys, text: YamlText) -> Iterator[Finding]:
+    """Explain the faults in the data that `start` leads to, in the order of the file."""
+    faults = list(islice(_faults(whole, data, start), _MOST_FAULTS))
+    # The validator's own order changes from run to run, and only the first faults are shown.
+    faults.sort(key=lambda fault: text.position(fault.keys))
+    for keys, keyword, schema, value in faults:
+        if keyword == "additionalProperties":
+            yield keys, _unknown_key(keys, list(schema["properties"]))
+        else:
+            yield keys, _wrong_value(keys, value, schema)
+
+
+def _faults(whole: dict[str, Any], data: Any, start: Keys) -> Iterator[_Fault]:
+    """Yield the validator's errors, with one fault for each key that is unknown."""
+    for error in Draft202012Validator(whole).iter_errors(data):
+        keys: Keys = (*start, *error.path)
         keyword = str(error.validator)
         schema: Any = error.schema
         value: Any = error.instance
@@ -111,8 +167,6 @@ def _faults(document: Document) -> Iterator[_Fault]:
             for key in value:
                 if key not in schema["properties"]:
                     yield _Fault((*keys, key), keyword, schema)
-        elif keyword == "dependentRequired":  # only `networking.type` is
-            yield _Fault((*keys, "type"), keyword, schema)
         else:
             yield _Fault(keys, keyword, schema, value)
 
@@ -124,11 +178,11 @@ def _check_top_level(document: Document) -> Iterator[Finding]:
     unknown = [key for key in meaningful if key not in known]
     for key in unknown:
         misplaced = section_of(key) or key in ("config", "provider", "environment_id")
-        misspelled = nearest(key, known)
+        misspelled = nearest(key, telling_keys(document.format))
         if key != key.lstrip():
             message = f"{quoted(key)} is indented with something other than plain spaces."
             yield (key,), Problem("unknown-key", message, "Type its indentation again.")
-        elif not document.single and not misspelled and _is_entry(document.data[key]):
+        elif not document.single and not misspelled and _is_entry(document.data, key):
             # An entry that lost its indentation would otherwise look deleted.
             message = f"{quoted(key)} looks like an environment, but stands at the top level."
             remedy = "Indent it under `environments`, or start its name with `x-`."
@@ -138,12 +192,19 @@ def _check_top_level(document: Document) -> Iterator[Finding]:
         else:
             message = f"envbot does not know the key {quoted(key)}, and ignores it."
             remedy = "Remove it, or start its name with `x-` to keep it."
+            if meant := nearest(key, known):
+                remedy = f"Did you mean `{meant}`? If not, start its name with `x-`."
+            elif key == "extends":
+                remedy = "Give `extends` to each environment that is to have it."
             yield (key,), Problem("unknown-section", message, remedy, "warning")
 
 
-def _is_entry(value: Any) -> bool:
-    """Return whether a value has `config`, and only keys that an entry may have."""
-    return isinstance(value, dict) and "config" in value and value.keys() <= set(entry_keys())
+def _is_entry(top: dict[str, Any], key: str) -> bool:
+    """Return whether a value has `config` or templates, and only keys that an entry may have."""
+    value = section(top, key)
+    if not value.keys() <= set(entry_keys()):
+        return False
+    return names_a_template(value, top) if "extends" in value else "config" in value
 
 
 def _unknown_key(keys: Keys, known: list[str]) -> Problem:
@@ -151,26 +212,33 @@ def _unknown_key(keys: Keys, known: list[str]) -> Problem:
     key, parent = str(keys[-1]), keys[:-1]
     meant = nearest(key, known)
     in_providers = keys[0] == "providers"
-    # A credential that is typed in the wrong place can end up as a key.
-    may_be_credential = in_providers and not meant and not re.fullmatch(r"[a-z_]{1,20}", key)
-    name = "This" if may_be_credential else quoted(key)
     where = f"in {dotted(parent)}" if parent else "at the top level"
-    if meant:
+    message = f"{quoted(key)} is not a key that envbot knows {where}."
+    if keys[0] == "templates" and len(keys) == 3 and key in _OWN_KEYS:
+        message = f"A template cannot give `{key}`, which says what environment an entry is."
+        remedy = f"Move `{key}` to each entry that extends {quoted(str(keys[1]))}."
+    elif meant:
         remedy = f"Did you mean `{meant}`?"
         if meant == key.lower():
             remedy += " Letter case matters."
+    elif in_providers and _may_be_credential(key):
+        message = f"envbot does not know this key {where}, and hides it: it may be a secret."
+        remedy = f"Use one of {join_quoted(known)}. If a real key was committed, revoke it."
     elif not in_providers and (inner := section_of(key)):
         remedy = f"Move it under the environment's `{inner}`."
+    elif key == "extends" and "config" in parent:
+        remedy = "Move it up, beside `config`."
     else:
         remedy = f"Remove it, or use one of {join_quoted(known)}."
-    return Problem("unknown-key", f"{name} is not a key that envbot knows {where}.", remedy)
+    return Problem("unknown-key", message, remedy)
 
 
-def _missing_key(keys: Keys, schema: dict[str, Any]) -> Problem:
-    remedy = "Add it."
-    if "enum" in schema:
-        remedy = f"Add it: one of {join_quoted(schema['enum'])}."
-    return Problem("missing-key", f"{dotted(keys)} is missing.", remedy)
+def _may_be_credential(key: str) -> bool:
+    """Return whether a key is more than plain words. A credential in the wrong place can be one."""
+    words = re.split(r"[ ./_-]", key)
+    if len(key) > _LONGEST_PLAIN_KEY or not all(map(_PLAIN_WORD.fullmatch, words)):
+        return True
+    return bool(find_secrets(key)) or holds_unreadable_word(key)
 
 
 def _wrong_value(keys: Keys, value: Any, schema: dict[str, Any]) -> Problem:
@@ -183,6 +251,15 @@ def _wrong_value(keys: Keys, value: Any, schema: dict[str, Any]) -> Problem:
             "Write it as `${NAME}` and keep the key in a secret. "
             "If a real key was committed, revoke it.",
         )
+    if keys[0] == "providers" and last == "account":
+        remedy = "Use up to 40 letters, digits, `.`, `_` and `-`, such as `prod` or `eu-staging`."
+        if isinstance(value, str) and "${" in value:
+            remedy = "Write the name itself, such as `prod`: no variable is expanded here."
+        elif isinstance(value, str) and value.startswith((".", "_", "-")):
+            remedy = "Start it with a letter or a digit."
+        return Problem("invalid-value", f"{name} is not a name for an account.", remedy)
+    if last == "extends" and "items" in schema:
+        return Problem("invalid-value", f"{name} names no template.", _EXTENDS_REMEDY)
     if keys == ("version",):
         message = "This version of the format is not one that envbot reads."
         return Problem("unsupported-version", message, 'Write `version: "1"`.')
@@ -222,6 +299,8 @@ def _wrong_type(keys: Keys, value: Any, schema: dict[str, Any]) -> Problem:
             remedy = f"Write `{keys[-1]}: {{type: {value}}}`."
     elif value is None:
         wanted, remedy = "text", 'Give it a value or remove it. The word null is written `"null"`.'
+    elif keys[-2:-1] == ("extends",):
+        wanted, remedy = "text", _EXTENDS_REMEDY
     elif keys[-2:-1] == ("config",) and is_script(f"config.{keys[-1]}"):
         wanted, remedy = "text", f"Write `{keys[-1]}: |` and the script, indented, below it."
     else:

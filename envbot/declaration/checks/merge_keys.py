@@ -1,0 +1,51 @@
+"""This module finds a `limited` network that YAML's `<<` was meant to bring in, and did not.
+
+`<<` copies only the keys that a mapping lacks, so an own `config` hides all of the merged one.
+"""
+
+import re
+from collections.abc import Iterator
+
+from envbot.core.problems import Problem
+from envbot.declaration.document import Document, Layer, at
+from envbot.yamlfile.nodes import Node
+
+_NETWORK = ("config", "networking", "type")
+_MERGE_KEY = re.compile(r"<<\s*:")
+_DROPPED = Problem(
+    "merge-drops-network",
+    "The network is open: `<<` does not merge inside `config`, so this replaces the `limited` "
+    "network that it would have brought.",
+    "Put what is shared under `templates` and use `extends`, which merges key by key; "
+    "or write `networking` out here.",
+    "warning",
+)
+
+
+def check_merge_keys(document: Document) -> Iterator[Problem]:
+    """Warn of each entry whose network is open only because a merged one is hidden."""
+    has_merge_key: dict[str, bool] = {}
+    for key in dict.fromkeys(entry.key for entry in document.entries if entry.managed):
+        data = document.written_out(key)
+        if at(data, *_NETWORK) or at(data, "config", "type") == "self_hosted":
+            continue
+        for layer in document.layers(key):
+            if layer.file not in has_merge_key:
+                has_merge_key[layer.file] = bool(_MERGE_KEY.search(layer.text.text))
+            if has_merge_key[layer.file] and _hides_limited(layer):
+                yield document.locate_in_layer(key, layer, _NETWORK[:2], _DROPPED)
+
+
+def _hides_limited(layer: Layer) -> bool:
+    node = layer.text.node(layer.keys)
+    return node is not None and _offers_limited(node, _NETWORK)
+
+
+def _offers_limited(node: Node, keys: tuple[str, ...]) -> bool:
+    """Return whether the keys lead to `limited` in a mapping, or in any that its `<<` names."""
+    if not keys:
+        return node.value == "limited"
+    own = node.pairs.get(keys[0])
+    if own and _offers_limited(own.value.resolved, keys[1:]):
+        return True
+    return any(_offers_limited(source, keys) for source in node.merge_sources)
