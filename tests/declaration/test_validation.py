@@ -76,7 +76,7 @@ def test_a_wrong_shape_gives_one_error_with_its_remedy_and_no_document(entry, co
         ("claude", LIMITED % "allowed_hosts: ['example.com:80']", "invalid-host"),
         (
             "claude",
-            "config: {networking: {type: limited}, packages: {go: [x]}}",
+            "config: {networking: {type: limited}, packages: {gem: [x]}}",
             "packages-need-network",
         ),
         ("bailian", LIMITED % "", "unsupported"),
@@ -98,7 +98,7 @@ def test_a_wrong_shape_gives_one_error_with_its_remedy_and_no_document(entry, co
     ],
 )
 def test_what_a_provider_cannot_do_is_an_error_unless_external(provider, entry, code):
-    _, [problem] = parsed(project(entry, provider))
+    [problem] = [p for p in parsed(project(entry, provider))[1] if p.code != "odd-package"]
     assert (problem.code, problem.line, problem.severity) == (code, 4, "error")
     assert found(project(entry + "\nenvironment_id: ${ID}", provider)) == []
 

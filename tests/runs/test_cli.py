@@ -292,10 +292,8 @@ def test_sync_names_a_file_that_it_cannot_write(world):
         ("{config: {packages: {pip: [pandas>=2,<3]}}}", "odd-package"),
         ("{config: {packages: {apt: [jq curl]}}}", "odd-package"),
         ("{description: ghp_" + "a1B2" * 9 + "}", "secret-in-field"),
-        (
-            "{config: {packages: {pip: ['pandas >= 2, < 3', 'a @ https://example.com/a.whl']}}}",
-            None,
-        ),
+        ("{config: {packages: {pip: ['a @ https://example.com/a.whl']}}}", "package-address"),
+        ("{config: {packages: {pip: ['pandas >= 2, < 3']}}}", None),
     ],
 )
 def test_likely_slips_get_a_warning(world, entry, code):

@@ -5,28 +5,30 @@ from collections.abc import Iterator
 from typing import Any
 
 from envbot.core.model import is_script
-from envbot.core.packages import looks_like_one_package
 from envbot.core.problems import Problem
 from envbot.core.quoting import Keys, dotted, quoted
 from envbot.core.secrets import find_certain_secrets
 from envbot.core.stamp import digest
+from envbot.declaration.checks.packages import check_package_list
 from envbot.declaration.checks.spelling import nearest
 from envbot.declaration.document import Finding, at, section
 
 _VARIABLE = re.compile(r"\$\{[A-Za-z_{]")
+# The tags of ERB and EJS; of Jinja, Helm and Mustache; and of Ruby's strings.
+_TEMPLATE_TAG = re.compile(r"<%[^<\n]*%>|\{\{[^{}\n]+\}\}|\{%[^{\n]*%\}|#\{[A-Za-z_][^{}\n]*\}")
+_CODE_SPAN = re.compile(r"`[^`]*`")
 
 
 def check_values(body: dict[str, Any], entry_keys: Keys) -> Iterator[Finding]:
-    """Warn of variables, odd packages and secrets in the entry that `entry_keys` lead to."""
+    """Warn of placeholders, odd packages and secrets in the entry that `entry_keys` lead to."""
     yield from check_variables(body, entry_keys)
-    packages = list(_packages(body, entry_keys))
-    for keys, package in packages:
-        if not looks_like_one_package(package):
-            message = f"{quoted(package)} does not look like one package."
-            remedy = "Give one package an item, and quote a version range that has a comma."
-            subject = (entry_keys, package)
-            yield keys, Problem("odd-package", message, remedy, "warning", subject=subject)
-    for keys, text in (*_description_and_metadata(body, entry_keys), *packages):
+    texts = list(_description_and_metadata(body, entry_keys))
+    for manager, items in section(body, "config", "packages").items():
+        if isinstance(items, list):
+            list_keys = (*entry_keys, "config", "packages", manager)
+            yield from check_package_list(manager, items, list_keys, explained=_has_placeholder)
+            texts += [((*list_keys, index), item) for index, item in enumerate(items)]
+    for keys, text in texts:
         if secrets := find_certain_secrets(text):
             message = f"This value holds a secret ({secrets[0].kind})."
             remedy = "Revoke it, and keep the new one in the provider's vault."
@@ -35,12 +37,21 @@ def check_values(body: dict[str, Any], entry_keys: Keys) -> Iterator[Finding]:
 
 
 def check_variables(value: Any, keys: Keys) -> Iterator[Finding]:
-    """Warn of each `${VAR}` below `keys`, other than in a script, where it belongs to bash."""
+    """Warn of each `${VAR}` and template tag below `keys`.
+
+    Scripts are left alone: there a variable belongs to bash, and a tag to some command's format.
+    """
     if isinstance(value, str):
-        if _VARIABLE.search(value) and not _leads_to_script(keys):
+        if _leads_to_script(keys):
+            return
+        if _VARIABLE.search(value):
             message = f"The variable in {dotted(keys)} is not expanded: it is sent as written."
             remedy = "Write the value itself. Only `providers` and `environment_id` take variables."
             yield keys, Problem("variable-not-expanded", message, remedy, "warning", subject=value)
+        elif _has_template_tag(value):
+            message = f"The template tag in {dotted(keys)} is not rendered: it is sent as written."
+            remedy = "Write the value itself, or give envbot the rendered file."
+            yield keys, Problem("unrendered-template", message, remedy, "warning", subject=value)
     elif isinstance(value, dict):
         for key, item in value.items():
             yield from check_variables(item, (*keys, key))
@@ -72,11 +83,13 @@ def _key_meant(reference: str, declared: dict[str, Any]) -> str | None:
     return nearest(reference, declared)
 
 
-def _packages(body: dict[str, Any], entry_keys: Keys) -> Iterator[tuple[Keys, str]]:
-    for manager, packages in section(body, "config", "packages").items():
-        if isinstance(packages, list):
-            for index, package in enumerate(packages):
-                yield (*entry_keys, "config", "packages", manager, index), package
+def _has_template_tag(text: str) -> bool:
+    """Say whether text has a tag outside backticks, where a description would only quote one."""
+    return bool(_TEMPLATE_TAG.search(text) and _TEMPLATE_TAG.search(_CODE_SPAN.sub("", text)))
+
+
+def _has_placeholder(text: str) -> bool:
+    return bool(_VARIABLE.search(text)) or _has_template_tag(text)
 
 
 def _description_and_metadata(body: dict[str, Any], entry_keys: Keys) -> Iterator[tuple[Keys, str]]:

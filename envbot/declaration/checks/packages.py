@@ -1,0 +1,161 @@
+"""This module finds the mistakes in a list of packages that show without asking a registry."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from envbot.core.packages import (
+    exact_version,
+    is_address,
+    package_name,
+    split,
+    without_alias,
+    written,
+)
+from envbot.core.problems import Problem
+from envbot.core.quoting import Keys, quoted
+from envbot.core.secrets import find_secrets
+from envbot.core.secrets.masker import HIDDEN
+from envbot.core.stamp import digest
+from envbot.declaration.document import Finding
+
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
+
+_BOUND = r"(?:(?:[<>]=?|[=^]|!=|~>?) *)?v?(?:\d[\w.*+-]*|[xX*](?:\.[xX*])*)"  # such as `>=1.2`
+_BOUNDS = rf"{_BOUND}(?: *, *{_BOUND})*"
+_NPM_RANGE = rf"{_BOUND}(?:(?: +| +- +| *\|\| *){_BOUND})*"
+_PIP_BOUND = r"(?:[<>]=?|[=!]=)\d+(?:\.\d+)*"
+
+# These err on the generous side. That of pip has only the plainest forms, which saves most runs
+# from importing `packaging`; it judges all the others.
+_READABLE = {
+    "apt": r"[\w*?^][\w.+*?^$-]*(?::[a-z][a-z0-9-]*)?(?:=[\d*][\w.+:~*-]*|/[\w.-]+)?",
+    "cargo": rf"\w[\w-]*(?:@(?:{_BOUNDS}|latest))?",
+    "gem": rf"\w[\w.-]*(?:: *{_BOUNDS})?",
+    "go": r"\w[\w-]*(?:\.[\w-]+)+(?:/[\w.~+-]+)*(?:@(?:[<>]=?)?[\w.+/-]+)?",
+    "npm": rf"(?:@[\w.~-]+/[\w.~-]|\w)[\w.~-]*(?:@(?:[\w.-]*|{_NPM_RANGE}))?",
+    "pip": rf"[A-Za-z0-9]+(?:[._-][A-Za-z0-9]+)*(?:{_PIP_BOUND}(?:,{_PIP_BOUND})*)?",
+}
+_EXAMPLES = {
+    "apt": "jq",
+    "cargo": "ripgrep@14.1.0",
+    "gem": "rails:7.1.0",
+    "go": "golang.org/x/tools/gopls@v0.16.0",
+    "npm": "typescript@5.6.2",
+    "pip": "pandas==2.3.3",
+}
+_PIN_IN_ANY_SYNTAX = re.compile(r"(@?\w[\w./+-]*)(?: *(?:==?|@|:) *| +)(v?\d[\w.+-]*)", re.ASCII)
+# `[pandas>=2,<3]` is two items to YAML, and `jq curl` is one.
+_NOT_ONE_PACKAGE = re.compile(r"[<>=!~]|[^ ,;]+(?:, *| +)@?[A-Za-z]")
+
+
+def check_package_list(
+    manager: str, items: list[str], keys: Keys, explained: Callable[[str], bool]
+) -> Iterator[Finding]:
+    """Give each item at most one warning. `explained` says if another check tells why it is odd."""
+    versioned: dict[str, str] = {}  # by a package's name, the first item that gives its version
+    for index, item in enumerate(items):
+        if not item:  # the schema has refused it
+            continue
+        name, problem = _read(manager, item)
+        if problem and problem.code == "odd-package" and explained(item):
+            continue
+        if name:
+            earlier = versioned.setdefault(name, item)
+            if earlier != item and _contradict(manager, earlier, item):
+                problem = _named_twice(earlier, item)
+        if problem:
+            yield (*keys, index), problem
+
+
+@lru_cache(maxsize=4096)  # the environments of a repository mostly have the same packages
+def _read(manager: str, item: str) -> tuple[str | None, Problem | None]:
+    """Return the package's name if the item gives it a version, and the item's own problem."""
+    if is_address(manager, item):
+        return None, _address(manager, item)
+    if not is_readable(manager, item):
+        return None, _odd(manager, item)
+    parts = split(manager, item)
+    return (package_name(manager, item) if parts and parts[1] else None), None
+
+
+def is_readable(manager: str, item: str) -> bool:
+    """Say whether an item is one package's name, with or without a version or a range."""
+    if re.fullmatch(_READABLE[manager], without_alias(manager, item), re.ASCII):
+        return True
+    return manager == "pip" and _requirement(item) is not None
+
+
+def _requirement(item: str) -> "Requirement | None":
+    """Return a pip item as pip reads it, or None if pip could not install it by its name."""
+    from packaging.requirements import Requirement
+
+    try:
+        requirement = Requirement(item.strip())
+    except (ValueError, SyntaxError, RecursionError):
+        return None
+    return None if requirement.url else requirement  # `pandas@2.3.3` has the "URL" 2.3.3
+
+
+def _contradict(manager: str, first: str, second: str) -> bool:
+    """Say whether two items that give one package a version ask for different things."""
+    if manager != "pip":
+        pins = exact_version(manager, first), exact_version(manager, second)
+        return first.strip() != second.strip() and (None in pins or pins[0] != pins[1])
+    # pip satisfies both items if it can, and leaves out one whose marker does not hold.
+    for pinned, other in ((first, second), (second, first)):
+        one, two, pin = _requirement(pinned), _requirement(other), exact_version(manager, pinned)
+        if not (one and two and pin) or (one.marker and two.marker and one.marker != two.marker):
+            continue
+        try:
+            return not two.specifier.contains(pin, prereleases=True)
+        except ValueError:  # `===` takes any text for a version
+            continue
+    return False
+
+
+def _address(manager: str, item: str) -> Problem:
+    # The item is not shown, because an address may hold a credential in any part.
+    message = f"This {manager} package is given by an address, which a provider may not install."
+    remedy = "Give a published package's name, or install this one from a script."
+    return Problem("package-address", message, remedy, "warning", subject=digest([item], 16))
+
+
+def _odd(manager: str, item: str) -> Problem:
+    message = f"{_shown(item)} is not a package that {manager} can read."
+    remedy = f"Write it like `{_EXAMPLES[manager]}`."
+    if meant := _pin_meant(manager, item):
+        remedy = f"Did you mean {quoted(meant)}?"
+    elif item.startswith("-"):
+        remedy = "Give a package's name, not an option of its installer."
+    elif _NOT_ONE_PACKAGE.match(item):
+        message = f"{_shown(item)} does not look like one package."
+        remedy = "Give one package an item, and quote a version range that has a comma."
+    return Problem("odd-package", message, remedy, "warning", subject=digest([item], 16))
+
+
+def _named_twice(earlier: str, item: str) -> Problem:
+    message = f"The list gives one package two versions: {_shown(earlier)} and {_shown(item)}."
+    subject = digest([earlier, item], 16)
+    return Problem("duplicate-package", message, "Keep one of the two.", "warning", subject=subject)
+
+
+def _pin_meant(manager: str, item: str) -> str | None:
+    """Return the item in its manager's syntax, if it is a pin in the syntax of another."""
+    match = _PIN_IN_ANY_SYNTAX.fullmatch(item.strip())
+    if not match or _may_hold_secret(item):
+        return None
+    meant = written(manager, match[1], match[2])
+    return meant if is_readable(manager, meant) else None
+
+
+def _shown(item: str) -> str:
+    return quoted(HIDDEN if _may_hold_secret(item) else item)
+
+
+def _may_hold_secret(item: str) -> bool:
+    """Say whether an item has a secret's shape, or that of `user:password@` or `token@host/`."""
+    before, _, after = item.removeprefix("@").rpartition("@")
+    return ":" in before or bool(before and "/" in after) or bool(find_secrets(item))
