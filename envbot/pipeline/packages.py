@@ -1,15 +1,226 @@
 """This module asks deps.dev about the packages that entries declare."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from envbot.core.model import Entry, Spec
+from envbot.core.packages import (
+    exact_version,
+    is_address,
+    package_name,
+    split,
+    without_alias,
+    written,
+)
 from envbot.core.problems import Problem
+from envbot.core.quoting import join_quoted, quoted
+from envbot.core.secrets import Masker
+from envbot.declaration.checks.packages import is_readable
+from envbot.declaration.document import without_repeats
 from envbot.declaration.load import Declarations
 from envbot.pipeline.run import Run
+
+if TYPE_CHECKING:
+    from envbot.providers.deps_dev import Answer
+
+Package = tuple[str, str]  # a manager, and an item of its list
+Triple = tuple[str, str, str | None]  # a manager, a name, and a version if one is given
+
+_LONGEST_ITEM = 256  # characters; no registry has longer names
+_MOST_NAMED = 5  # packages in one notice
+
+
+@dataclass(frozen=True)
+class _Query:
+    """A query is all of an item that leaves the machine."""
+
+    names: tuple[str, ...]  # those that it may be known by, the likeliest first
+    version: str | None
+    ranged: bool  # it has a version, but not one that can be asked about
+
+
+@dataclass
+class _Results:
+    """This sorts packages by how far they could be checked."""
+
+    problems: dict[Package, list[Problem]] = field(default_factory=dict)  # of each answered one
+    name_only: list[Package] = field(default_factory=list)
+    not_sent: list[Package] = field(default_factory=list)
+    unanswered: set[Package] = field(default_factory=set)
+    outage: str = ""
 
 
 def check_packages(
     run: Run, declarations: Declarations, entries: Sequence[tuple[Entry, Spec | None]]
 ) -> list[Problem]:
     """Check each entry's packages, except those that the spec beside it already has."""
-    return []
+    uses = list(_new_packages(entries))
+    results = _look_up(run, (package for _, package in uses))
+    problems = []
+    for entry, (manager, item) in uses:
+        for problem in results.problems.get((manager, item), ()):
+            document = declarations.documents[entry.file]
+            keys = (*document.entry_keys_path(entry.key), "config", "packages", manager)
+            problems.append(document.locate_item(keys, item, problem))
+    if unchecked := [entry for entry, package in uses if package in results.unanswered]:
+        problems.append(_outage_notice(results, unchecked))
+    if results.name_only or results.not_sent:
+        problems.append(_skipped_notice(results))
+    return without_repeats(problems)
+
+
+def finding_codes(run: Run, packages: Iterable[Triple]) -> dict[Triple, list[str] | None]:
+    """Return the codes of the findings for each package, or None for it after an outage.
+
+    A package that is never sent, such as one of apt, has no findings.
+    """
+    items = {}
+    for manager, name, version in packages:
+        item = written(manager, name, version) if version else name
+        items[manager, name, version] = manager, item
+    results = _look_up(run, items.values())
+    codes: dict[Triple, list[str] | None] = {}
+    for triple, package in items.items():
+        found = [problem.code for problem in results.problems.get(package, ())]
+        codes[triple] = None if package in results.unanswered else found
+    return codes
+
+
+def _new_packages(entries: Iterable[tuple[Entry, Spec | None]]) -> Iterator[tuple[Entry, Package]]:
+    for entry, known in entries:
+        if not entry.managed:
+            continue
+        for manager in entry.spec.packages:
+            settled = set(known.packages.get(manager, ())) if known else set()
+            for item in entry.spec.ordered_packages(manager):
+                if item not in settled:
+                    yield entry, (manager, item)
+
+
+def _look_up(run: Run, packages: Iterable[Package]) -> _Results:
+    """Ask about each package once, however many entries have it."""
+    results = _Results()
+    queries = {}
+    for package in dict.fromkeys(packages):
+        if query := _query(*package, run.masker):
+            queries[package] = query
+        else:
+            results.not_sent.append(package)
+    if not queries:
+        return results
+
+    from envbot.providers.deps_dev import Question, ask
+
+    questions = {}
+    for (manager, item), query in queries.items():
+        questions[manager, item] = [Question(manager, name, query.version) for name in query.names]
+    distinct = dict.fromkeys(question for each in questions.values() for question in each)
+    answers = ask(list(distinct), run.env, run.stop)
+    results.outage = answers.outage
+    for package, query in queries.items():
+        if not all(question in answers.by_question for question in questions[package]):
+            results.unanswered.add(package)
+            continue
+        answer = _best([answers.by_question[question] for question in questions[package]])
+        results.problems[package] = list(_problems(package, query, answer))
+        if query.ranged and not results.problems[package]:
+            results.name_only.append(package)
+    return results
+
+
+def _query(manager: str, item: str, masker: Masker) -> _Query | None:
+    """Return what to ask about an item, or None if nothing of it can or may be sent."""
+    installed = without_alias(manager, item)
+    parts = split(manager, installed)
+    if manager == "apt" or not parts or len(item) > _LONGEST_ITEM:
+        return None
+    if is_address(manager, item) or not is_readable(manager, item) or masker.found("", item):
+        return None
+    name, rest = parts
+    version = exact_version(manager, item)
+    names = [package_name(manager, installed) if manager == "pip" else name]
+    if manager == "go":
+        names = _modules_around(name)
+        if version and not version.startswith("v"):  # deps.dev knows no commits
+            version = None
+    takes_newest = bool(re.fullmatch(r"|@latest|;.*", rest))
+    return _Query(tuple(names), version, ranged=not version and not takes_newest)
+
+
+def _modules_around(path: str) -> list[str]:
+    """Return the paths of the Go modules that a command could lie in, the innermost first."""
+    folders = path.removesuffix("/...").split("/")
+    return ["/".join(folders[:depth]) for depth in range(len(folders), 0, -1)]
+
+
+def _best(answers: Sequence["Answer"]) -> "Answer":
+    """Return the first answer that has the version, or else the first that has the package."""
+    return min(answers, key=lambda each: (_is_unknown(each), "NOT_FOUND" in each.of_version))
+
+
+def _is_unknown(answer: "Answer") -> bool:
+    # A malicious package that its registry has removed is known, although it is not found.
+    return "NOT_FOUND" in answer.of_package and "MALICIOUS" not in answer.of_package
+
+
+def _problems(package: Package, query: _Query, answer: "Answer") -> Iterator[Problem]:
+    """Word the findings. A package that is malicious or missing gets no lesser one beside that."""
+    manager, item = package
+    findings = dict(answer.of_package)
+    if not query.ranged:
+        findings |= answer.of_version
+    subject = f"The {manager} package {quoted(item)}"
+    newest = f" The newest version is {quoted(answer.newest)}." if answer.newest else ""
+    if "MALICIOUS" in findings:
+        message = f"{subject} is malicious, according to deps.dev."
+        remedy = "Remove it. If a session has installed it, revoke what that session could read."
+        yield Problem("package-malicious", message, remedy)
+        return
+    if "NOT_FOUND" in findings:
+        message = f"{subject} is not known to deps.dev."
+        remedy = "Check its spelling. A private or just-published package is not known either."
+        if not _is_unknown(answer):
+            message = f"{subject} has a version that deps.dev does not know."
+            remedy = f"Check the version, unless it was only just published.{newest}"
+        yield Problem("package-not-found", message, remedy, "warning")
+        return
+    if "VULNERABLE" in findings:
+        message = f"{subject} has a critical vulnerability, according to deps.dev."
+        remedy = "Choose a version that has the fix, or another package."
+        if query.version and answer.newest != query.version:
+            remedy += newest
+        yield Problem("package-vulnerable", message, remedy, "warning")
+    if "DEPRECATED" in findings:
+        reason = f": {quoted(findings['DEPRECATED'])}" if findings["DEPRECATED"] else ""
+        message = f"{subject} is deprecated{reason}."
+        yield Problem("package-deprecated", message, "Choose one that is maintained.", "warning")
+
+
+def _outage_notice(results: _Results, entries: Iterable[Entry]) -> Problem:
+    count = len(results.unanswered)
+    packages = "1 package" if count == 1 else f"{count:,} packages"
+    message = f"deps.dev could not be asked about {packages}: {results.outage}."
+    about = tuple(dict.fromkeys(entry.location for entry in entries))
+    return Problem("packages-unchecked", message, "Run again later.", "notice", about=about)
+
+
+def _skipped_notice(results: _Results) -> Problem:
+    """Say what silence does not cover. An item that was kept from deps.dev is not shown either."""
+    parts = []
+    if results.name_only:
+        parts.append(f"the version of {_some([item for _, item in results.name_only])}")
+    apt = sum(manager == "apt" for manager, _ in results.not_sent)
+    if apt:
+        parts.append("apt packages, which it does not cover")
+    if others := len(results.not_sent) - apt:
+        items = "1 item that is" if others == 1 else f"{others:,} items that are"
+        parts.append(f"{items} unreadable, an address or masked")
+    message = f"Not checked with deps.dev: {'; '.join(parts)}."
+    return Problem("packages-skipped", message, severity="notice")
+
+
+def _some(items: Sequence[str]) -> str:
+    named = join_quoted(items[:_MOST_NAMED])
+    return f"{named} and {len(items) - _MOST_NAMED:,} more" if len(items) > _MOST_NAMED else named

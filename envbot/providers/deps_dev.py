@@ -1,0 +1,223 @@
+"""This module asks deps.dev what is known against packages. It holds no credential."""
+
+import json
+import logging
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import httpx
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_fixed
+
+from envbot import __version__
+from envbot.core.problems import EnvbotError
+from envbot.providers import deadline, http
+from envbot.providers.addresses import check_address, is_loopback
+from envbot.threads import side_by_side
+
+log = logging.getLogger(__name__)
+
+ADDRESS = "https://api.deps.dev"
+ADDRESS_VARIABLE = "DEPS_DEV_URL"
+SYSTEMS = {"cargo": "CARGO", "gem": "RUBYGEMS", "go": "GO", "npm": "NPM", "pip": "PYPI"}
+DEADLINE = 10.0  # seconds for all the requests of one check together
+LARGEST_REPLY = 16 * 2**20  # bytes
+
+_PATH = "/v3alpha/findingsbatch"
+_BATCH = 100  # a batch may hold 5,000, but is answered 100 to a page, one page after another
+_THREADS = 4
+_RETRY_AFTER = 0.5  # seconds
+
+Findings = Mapping[str, str]  # by a finding's type, such as `DEPRECATED`, the reason given or ""
+
+
+@dataclass(frozen=True)
+class Question:
+    """A question is about one version of a package or, without one, about its newest."""
+
+    manager: str
+    name: str
+    version: str | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    """An answer holds the findings for one question. All its text is untrusted."""
+
+    of_package: Findings  # these hold for every version
+    of_version: Findings
+    newest: str = ""
+
+
+@dataclass(frozen=True)
+class Answers:
+    """This holds the answers that came. If one is missing, `outage` says why."""
+
+    by_question: Mapping[Question, Answer]
+    outage: str = ""
+
+
+class _OutageError(Exception):
+    """No usable reply came. The text is envbot's own, and has neither address nor reply in it."""
+
+    def __init__(self, cause: str, *, transient: bool = False) -> None:
+        super().__init__(cause)
+        self.transient = transient
+
+
+def ask(questions: Sequence[Question], env: Mapping[str, str], stop: threading.Event) -> Answers:
+    """Return what deps.dev answers before the deadline. No failure of the service is raised."""
+    if not questions:
+        return Answers({})
+    address = env.get(ADDRESS_VARIABLE, "").strip() or ADDRESS
+    try:
+        client = _new_client(address)
+    except _OutageError as error:
+        return Answers({}, str(error))
+    with client:
+        asker = _Asker(client, address.rstrip("/") + _PATH, stop)
+        batches = [questions[at : at + _BATCH] for at in range(0, len(questions), _BATCH)]
+        by_question: dict[Question, Answer] = {}
+        outage = ""
+        for answers in side_by_side(asker.ask, batches, _THREADS):
+            by_question.update(answers.by_question)
+            outage = outage or answers.outage
+    return Answers(by_question, outage)
+
+
+def _new_client(address: str) -> httpx.Client:
+    try:
+        check_address(address, ADDRESS_VARIABLE)
+    except EnvbotError:
+        cause = f"`{ADDRESS_VARIABLE}` is not of the form `https://HOST/PATH`"
+        raise _OutageError(cause) from None
+    headers = {"content-type": "application/json", "user-agent": f"envbot/{__version__}"}
+    try:
+        client = httpx.Client(headers=headers, timeout=DEADLINE, trust_env=not is_loopback(address))
+    except (ImportError, OSError, ValueError, httpx.InvalidURL):
+        raise _OutageError("the proxy or certificate settings cannot be used") from None
+    deadline.enforce_on(client)
+    return client
+
+
+class _Asker:
+    """The asker sends the batches of one check, which share a deadline."""
+
+    def __init__(self, client: httpx.Client, url: str, stop: threading.Event) -> None:
+        self._client = client
+        self._url = url
+        self._stop = stop
+        self._end = time.monotonic() + DEADLINE
+
+    def ask(self, batch: Sequence[Question]) -> Answers:
+        """Ask one batch, and once more after a failure that may pass."""
+        retrying = Retrying(
+            retry=retry_if_exception(lambda error: getattr(error, "transient", False)),
+            stop=stop_after_attempt(2),
+            wait=wait_fixed(_RETRY_AFTER),
+            sleep=lambda seconds: http.pause(seconds, self._stop),
+            reraise=True,
+        )
+        started = time.monotonic()
+        try:
+            answers = Answers(retrying(self._all_pages, batch))
+        except _OutageError as error:
+            answers = Answers({}, str(error))
+        took = (time.monotonic() - started) * 1000
+        log.debug("deps.dev, %d packages: %s, %d ms", len(batch), answers.outage or "done", took)
+        return answers
+
+    def _all_pages(self, batch: Sequence[Question]) -> dict[Question, Answer]:
+        body: dict[str, Any] = {"requests": [_request(question) for question in batch]}
+        responses: list[Any] = []
+        for _ in batch:  # there cannot be more pages than questions
+            page = self._post(body)
+            responses += _field(page, "responses", list)
+            body["pageToken"] = _field(page, "nextPageToken", str)
+            if not body["pageToken"]:
+                break
+        if len(responses) != len(batch):
+            raise _malformed()
+        # Two spellings of one version both echo the first, so only the position tells them apart.
+        return dict(zip(batch, map(_answer, batch, responses), strict=True))
+
+    def _post(self, body: dict[str, Any]) -> Any:
+        left = self._end - time.monotonic()
+        if left <= 0:
+            raise _OutageError("the request timed out")
+        try:
+            with deadline.within(left, self._stop.is_set):
+                received = self._transfer(json.dumps(body))
+        except deadline.CutShortError:
+            raise _OutageError("the run was stopped") from None
+        except httpx.TimeoutException:
+            raise _OutageError("the request timed out") from None
+        except (httpx.RequestError, httpx.InvalidURL):
+            raise _OutageError("the connection failed", transient=True) from None
+        try:
+            return json.loads(received)
+        except (ValueError, RecursionError):
+            raise _malformed() from None
+
+    def _transfer(self, content: str) -> bytearray:
+        received = bytearray()
+        with self._client.stream("POST", self._url, content=content) as response:
+            status = response.status_code
+            if status != 200:
+                raise _OutageError(f"it answered HTTP {status}", transient=status >= 500)
+            for chunk in response.iter_bytes():
+                received += chunk
+                if len(received) > LARGEST_REPLY:
+                    raise _OutageError("its reply is too large")
+        return received
+
+
+def _request(question: Question) -> dict[str, Any]:
+    key = {"system": SYSTEMS[question.manager], "name": question.name}
+    if question.version is None:
+        return {"packageKey": key}
+    return {"versionKey": key | {"version": question.version}}
+
+
+def _answer(question: Question, response: Any) -> Answer:
+    """Read one response. One that does not say what was asked must not pass for a clean one."""
+    [kind] = _request(question)
+    echo = _field(_field(response, "request", dict), kind, dict)
+    if _field(echo, "name", str).lower() != question.name.lower():
+        raise _malformed()
+    if response.get("findings") is None:  # how the batch calls answer for what they do not know
+        return Answer({"NOT_FOUND": ""}, {})
+    findings = _field(response, "findings", dict)
+    newest = _field(findings, "defaultVersion", dict)
+    version = _field(findings, "requestedVersion", dict) if question.version else newest
+    of_package = _findings(findings, "packageFindings")
+    if not (version or of_package or (not question.version and kind in findings)):
+        raise _malformed()
+    newest_version = _field(_field(newest, "versionKey", dict), "version", str)
+    return Answer(of_package, _findings(version, "findings"), newest_version)
+
+
+def _findings(message: Any, key: str) -> Findings:
+    findings = {}
+    for finding in _field(message, key, list):
+        context = _field(finding, "deprecatedContext", dict)
+        findings[_field(finding, "type", str)] = _field(context, "reason", str)
+    return findings
+
+
+def _field(message: Any, key: str, kind: type) -> Any:
+    """Return a field of the expected type. The API may leave out one that is empty."""
+    if not isinstance(message, dict):
+        raise _malformed()
+    value = message.get(key)
+    if value is None:
+        return kind()
+    if not isinstance(value, kind):
+        raise _malformed()
+    return value
+
+
+def _malformed() -> _OutageError:
+    return _OutageError("its reply is not what was asked for")
