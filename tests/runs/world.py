@@ -77,6 +77,12 @@ def once(matches, fault):
     return intercept
 
 
+def write(files):
+    for file, content in files.items():
+        Path(file).parent.mkdir(parents=True, exist_ok=True)
+        Path(file).write_text(content)
+
+
 def is_post(request):
     return request.method == "POST"
 
