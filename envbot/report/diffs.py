@@ -1,6 +1,6 @@
 """This module turns a changed field into diff lines. It compares raw text and shows it masked."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -51,6 +51,20 @@ def field_lines(path: str, old: Value, new: Value, masker: Masker, limit: int) -
         if now is not None:
             remark = HIDDEN_CHANGE if was == now else ""
             yield f"+ {label}: {now}{remark}"
+
+
+def essence(path: str, old: Value, new: Value) -> Hashable:
+    """Return what a field loses and gains: unmasked, and without what stays around it."""
+    if is_script(path):
+        before, after = _lines(str(old or "")), _lines(str(new or ""))
+        edits = []
+        for edit in _edits(before, after):
+            removed = tuple(before[number] for number in edit.removed)
+            edits.append((removed, tuple(after[number] for number in edit.added)))
+        return path, new is None, tuple(edits)
+    if isinstance(old, tuple) and isinstance(new, tuple):
+        return path, frozenset(old) - frozenset(new), frozenset(new) - frozenset(old)
+    return path, old, new
 
 
 def _list(label: str, old: Value, new: Value, masker: Masker) -> Iterator[str]:

@@ -14,7 +14,8 @@ from envbot.core.report import Report
 from envbot.core.secrets import Masker
 from envbot.core.traits import Traits
 from envbot.report import escape, wording
-from envbot.report.view import Row, View, build
+from envbot.report.rows import Row
+from envbot.report.view import View, build
 
 _ICONS = {"error": "❌", "warning": "⚠️", "notice": "ℹ️"}
 _OPEN_DIFFS, _OPEN_LINES = 3, 30  # more than this starts folded
@@ -28,9 +29,7 @@ _Parts = dict[str, dict[int, str]]
 @dataclass(frozen=True)
 class Rendered:
     text: str
-    shown: tuple[
-        EnvironmentPlan, ...
-    ]  # whose whole diff is in the text; for an item without one, its row
+    shown: tuple[EnvironmentPlan, ...]  # whose name and whole diff, if any, are in the text
 
 
 def render(
@@ -79,8 +78,8 @@ def render(
         text = text.partition("\n")[0].encode()[:limit].decode(errors="ignore")
     shown = []
     for number, row in enumerate(view.rows):
-        if number in parts["diff" if row.sections else "row"]:
-            shown.append(row.item)
+        if number in parts["diff" if _has_fold(row) else "row"]:
+            shown += [member.item for member in row.members]
     return Rendered(text, tuple(shown))
 
 
@@ -88,14 +87,14 @@ def _parts(view: View, heads: list[str]) -> _Parts:
     """Render every piece of the page, in the order in which they are kept when it is too long."""
     macros: Any = _templates().get_template("parts.md.j2").module
     rows = list(enumerate(view.rows))
-    diffs = [(n, row) for n, row in rows if row.sections and _edited(row)]
-    diffs += [(n, row) for n, row in rows if row.sections and not _edited(row)]
-    several = len({row.place for row in view.rows}) > 1
+    diffs = [(n, row) for n, row in rows if _has_fold(row) and _edited(row)]
+    diffs += [(n, row) for n, row in rows if _has_fold(row) and not _edited(row)]
+    several = len({place for row in view.rows for place in row.names_by_place}) > 1
     notes = [(n, row) for n, row in rows if row.note]
 
     def is_open(row: Row) -> bool:
         lines = sum(len(section.lines) for section in row.sections)
-        return len(diffs) <= _OPEN_DIFFS and lines <= _OPEN_LINES
+        return len(diffs) <= _OPEN_DIFFS and 0 < lines <= _OPEN_LINES
 
     pieces: dict[str, Iterable[tuple[int, str]]] = {
         "risk": enumerate(map(macros.risk, view.risks)),
@@ -123,7 +122,13 @@ def _fit(everything: _Parts, room: int, size: Callable[[str], int]) -> _Parts:
 
 
 def _edited(row: Row) -> bool:
-    return row.item.edited_outside or row.item.action is Action.ADOPT
+    item = row.members[0].item
+    return item.edited_outside or item.action is Action.ADOPT
+
+
+def _has_fold(row: Row) -> bool:
+    """Say whether it has a diff, or names that its row in the table has no room for."""
+    return bool(row.sections) or len(row.members) > wording.FEW
 
 
 def _footer(view: View, run_url: str) -> list[str]:
@@ -148,5 +153,7 @@ def _templates() -> Environment:
         cell=escape.cell,
         fenced=escape.fenced,
         html=html.escape,
+        few=lambda words: wording.join_with_and(list(words), wording.FEW),
     )
+    environment.globals.update(FEW=wording.FEW)
     return environment

@@ -1,6 +1,7 @@
 """This module words the risks of a report. Names stand in backticks."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 from envbot.core.model import ALLOW_MCP_SERVERS, ALLOW_PACKAGE_MANAGERS
@@ -10,7 +11,7 @@ from envbot.core.report import Report, held_by_rule
 from envbot.core.risks import find_risks
 from envbot.report.accounts import account_sentence
 from envbot.report.usage import current_use
-from envbot.report.wording import VOICES, counted, join_with_and, needs_places, title
+from envbot.report.wording import FEW, VOICES, counted, join_with_and, needs_places, title
 
 # A deed is a verb and what follows it, with `{}` for the environment.
 _REMOVALS = {
@@ -35,6 +36,7 @@ _OPENED_BY_FLAG = {
     ALLOW_MCP_SERVERS: "any MCP server that an agent names",
     ALLOW_PACKAGE_MANAGERS: "package registries (which can include code hosts, and uploads)",
 }
+_SAID_OF_EACH = ("adoption", "new-id", "live-edit-reverted")  # their sentences are in the singular
 _MOST_HOSTS = 5  # of the plain ones; wildcards and flags are never cut
 _SETTINGS_VERBS = {"added": "adds", "changed": "edits", "deleted": "deletes"}
 
@@ -48,13 +50,34 @@ def worded_risks(report: Report) -> list[tuple[Risk, str]]:
     with_places = needs_places(report)
     worded = []
     for risk in find_risks(report):
-        if risk.item:
-            name = title(risk.item, with_places)
-            sentence = _frame(risk, risk.item, report).replace("{}", name, 1)
-        else:
-            sentence = _about_repository(risk)
-        worded.append((risk, sentence))
+        worded.append((risk, _sentence([risk], report, with_places)))
     return worded
+
+
+def grouped_risk_sentences(report: Report) -> list[str]:
+    """Return one sentence for all the environments that have the same risk."""
+    groups: dict[Hashable, list[Risk]] = defaultdict(list)
+    for number, risk in enumerate(find_risks(report)):
+        if risk.item and risk.item.action is not Action.REMOVE:
+            groups[_frame(risk, risk.item, report), repr(risk.details)].append(risk)
+        else:  # each removal is named
+            groups[number].append(risk)
+    with_places = needs_places(report)
+    return [_sentence(risks, report, with_places) for risks in groups.values()]
+
+
+def _sentence(risks: Sequence[Risk], report: Report, with_places: bool) -> str:
+    """Word one risk, or the same risk of several environments."""
+    items = [risk.item for risk in risks if risk.item]
+    if not items:
+        return _about_repository(risks[0])
+    in_one_place = len({item.place for item in items}) == 1
+    names = join_with_and([title(item, not in_one_place) for item in items], FEW)
+    if with_places and in_one_place:
+        names += f" on {items[0].place}"
+    if len(items) > 1 and risks[0].code in _SAID_OF_EACH:
+        names = f"each of {names}"
+    return _frame(risks[0], items[0], report).replace("{}", names, 1)
 
 
 def _about_repository(risk: Risk) -> str:

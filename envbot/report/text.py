@@ -38,8 +38,8 @@ def render(
 def _blocks(view: View) -> Iterator[_Block]:
     block: _Block = []
     for problem in view.problems:
-        place = f"{problem.file}: " if problem.file else ""
-        line = f"{place}{problem.severity}: {problem.message} [{problem.code}]"
+        where = f"{problem.file}: " if problem.file else ""
+        line = f"{where}{problem.severity}: {problem.message} [{problem.code}]"
         block.append((_SEVERITY[problem.severity], line))
         if problem.remedy:
             block.append((_PLAIN, f"    {problem.remedy}"))
@@ -47,12 +47,18 @@ def _blocks(view: View) -> Iterator[_Block]:
 
     for row in view.rows:
         sign = row.state.sign
-        block = [(_SIGN.get(sign, _PLAIN), f"{sign} {row.state.label} {row.name} ({row.place})")]
+        block = []
+        for place, names in row.names_by_place.items():
+            line = f"{sign} {row.state.label} {', '.join(names)} ({place})"
+            block.append((_SIGN.get(sign, _PLAIN), line))
         if row.note:
             block.append((_PLAIN, f"  {row.note}"))
         for section in row.sections:
             block.append((_DIM, f"  {section.heading}:"))
             block += [(_SIGN.get(line[0], _PLAIN), f"    {line}") for line in section.lines]
+        if row.example:
+            example = f"{row.example.name} ({row.example.place})"
+            block.append((_DIM, f"  The line numbers and the context are those of {example}."))
         yield block
 
     yield [(_YELLOW, f"Left out: {omission}") for omission in view.omissions]

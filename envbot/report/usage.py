@@ -19,7 +19,7 @@ def usage_line(items: Sequence[EnvironmentPlan], mask: Callable[[str], str]) -> 
     total = _total(known)
     sentences = [_use(total, mask)]
     if len(known) < len(changed):
-        sentences.append(f"That covers {len(known):,} of them; the use of the rest is not known.")
+        sentences.append(f"That is for {len(known):,} of them; the use of the rest is not known.")
     if total.files:
         sentences.append(f"Referred to in {_few(total.files, 'file', mask)}.")
     return " ".join(sentences)

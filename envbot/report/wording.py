@@ -10,6 +10,7 @@ from envbot.core.report import Report
 from envbot.report.states import STATES
 
 _MOST_LISTED = 8
+FEW = 4  # a group of more environments is called by its first names and a count
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,10 +71,10 @@ def title(item: EnvironmentPlan, with_place: bool) -> str:
     return f"`{item.name}` on {item.place}" if with_place else f"`{item.name}`"
 
 
-def join_with_and(words: Sequence[str]) -> str:
+def join_with_and(words: Sequence[str], most: int = _MOST_LISTED) -> str:
     """Return `a, b and c`. A long list ends in a count."""
-    if len(words) > _MOST_LISTED:
-        words = [*words[: _MOST_LISTED - 1], f"{len(words) - _MOST_LISTED + 1:,} more"]
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
     if len(words) < 2:
         return "".join(words)
     return f"{', '.join(words[:-1])} and {words[-1]}"

@@ -9,6 +9,7 @@ from envbot.core.problems import Problem
 from envbot.core.report import Report
 from envbot.core.tags import Author, tags_for_create
 from envbot.core.traits import Traits
+from envbot.core.usage import Usage
 
 TRAITS = {"qoder": Traits(name="qoder", title="Qoder", managers=(), script_bytes=65_536)}
 RUN = {"commit": "3f9c2ab41d07", "run_url": "https://github.com/example/shop/actions/runs/42"}
@@ -112,6 +113,26 @@ UNSEEN = "It holds a live edit that nobody has been shown."
 HELD = update(
     BUILD, live=HOTFIX, head={"description": "CI"}, outcome=Outcome.HELD, notes=noted(UNSEEN)
 )
+
+
+def fleet(size):
+    """What one more host and one more script line in a template do to those that extend it."""
+    items = []
+    for number in range(size):
+        own = f"cd service-{number}\n" * (1 + number % 3) + "make deps\n"
+        hosts = (f"service-{number}.example.com",)
+        spec = replace(
+            BUILD, name=f"svc-{number:02}", allowed_hosts=hosts, setup_script=SCRIPT + own
+        )
+        head = {
+            "allowed_hosts": ("cache.example.com", *hosts),
+            "setup_script": f"{SCRIPT}make cache\n{own}",
+        }
+        usage = Usage(days=7, agents=(f"agent-{number % 9}",), sessions=number, running=number % 2)
+        items.append(update(spec, head=head, usage=usage))
+    return items
+
+
 STORAGE = Live("env_4", Spec("data"), unmanaged={("storage",): {"bucket": "private-bucket"}})
 
 SCENES = {
@@ -121,6 +142,7 @@ SCENES = {
     "review-create-adopt": review(
         create(DOCS), adopt(BUILD, network="unrestricted", allowed_hosts=()), ORPHAN
     ),
+    "review-fleet": review(*fleet(50)),
     "review-no-changes": review(*SAME, update(DOCS, restamp=True)),
     "review-left-alone": review(update(BUILD, live=HOTFIX, outcome=Outcome.LEFT_ALONE), *SAME),
     "review-conflict-pending": review(

@@ -70,7 +70,7 @@ def test_an_adoption_without_differences_is_shown_by_its_row():
 
 
 def test_counts_and_risks_outlast_rows():
-    items = [create(Spec(f"environment-{n}")) for n in range(3_000)]
+    items = [create(Spec(f"environment-{n}", description=str(n))) for n in range(3_000)]
     text = render(review(*items, remove(Spec("last")))).text
     assert len(text) <= 65_536
     assert "3,000 to create, 1 to archive" in text

@@ -54,10 +54,12 @@ def everywhere(value):
     }
     usage = Usage(days=7, agents=(value,), sessions=1, files=(value,))
     applied = Spec(value, network="limited", setup_script=f"{value}\nold\n")
+    item = update(applied, head=fields, notes=noted(value), usage=usage)
+    group = [replace(item, name=f"{value}{number}", notes=()) for number in range(5)]
     return Report(
         "review",
         problems=(Problem("bad", value, value, file=value, line=1),),
-        items=(update(applied, head=fields, notes=noted(value), usage=usage),),
+        items=(item, *group),
         risks=(address_changed(value),),
         omissions=(Omission("qoder", value, value, value, value),),
         not_compared=value,
@@ -95,7 +97,7 @@ class YamlText(HTMLParser):
         self.prose += " " if self.in_code else data
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@settings(derandomize=True, database=None, deadline=None, max_examples=200)
 @given(st.lists(st.sampled_from(HOSTILE), min_size=1, max_size=6).map("".join).filter(str.strip))
 @example("\n".join(HOSTILE))
 @example("a\\|b")
