@@ -36,8 +36,11 @@ def remove(api: Api, number: int, codes: Collection[str]) -> None:
 
 
 def _add(api: Api, number: int, codes: Iterable[str]) -> None:
+    # PyGithub's own method sends a bare list, which GitHub's description no longer has.
+    body = {"labels": [_PREFIX + code for code in codes]}
     with github_errors(f"label pull request {number}", _WRITE):
-        api.repository.get_issue(number).add_to_labels(*(_PREFIX + code for code in codes))
+        address = f"{api.repository.get_issue(number).url}/labels"
+        api.client.requester.requestJsonAndCheck("POST", address, input=body)
 
 
 def _add_singly(api: Api, number: int, codes: Iterable[str]) -> None:

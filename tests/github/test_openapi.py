@@ -77,6 +77,8 @@ def faults(description, request, response):
         yield from against(known[name], int(text) if known[name]["type"] == "integer" else text)
     if request.body is not None:
         schema = operation["requestBody"]["content"]["application/json"]["schema"]
+        if len(schema.get("oneOf", ())) == 1:
+            (schema,) = schema["oneOf"]
         yield from against(schema | {"additionalProperties": False}, request.body)
     reply = resolve(description, operation["responses"][str(response.status)])
     if "content" not in reply:  # a redirect

@@ -81,7 +81,8 @@ def update_comment(hub: Hub, request: Request, identifier: str) -> Response:
 def add_labels(hub: Hub, request: Request, number: str) -> Response:
     """Put labels on. An unknown one is made, which takes `issues: write`."""
     need(int(number) in hub.pulls)
-    names = request.body["labels"] if isinstance(request.body, dict) else request.body
+    check(isinstance(request.body, dict), "The labels belong under `labels`")
+    names = request.body["labels"]
     check(names and all(0 < len(name) <= 50 for name in names), "A label is empty or too long")
     if not hub.labels.issuperset(names) and hub.permissions.get("issues") != "write":
         raise Refusal(403, "You do not have permission to create labels on this repository.")

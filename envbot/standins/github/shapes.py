@@ -136,8 +136,8 @@ def labels(hub: Hub, number: int) -> list[Json]:
     found = []
     for name in (hub.pulls | hub.issues)[number]["labels"]:
         node = _node(f"{api_url(hub)}/labels/{quote(name)}", zlib.crc32(name.encode()))
-        looks = {"color": "ededed", "description": None, "default": False}
-        found.append(node | looks | {"name": name})
+        looks = {"color": "ededed", "description": "", "default": False}
+        found.append(node | looks | {"name": name, "archived_at": None, "archived_by": None})
     return found
 
 
