@@ -87,7 +87,7 @@ def unjudged(item: EnvironmentPlan) -> list[Violation]:
     """Return what its rules deny and could not be looked for, which must not pass for absent."""
     unchecked = set(item.policy.unchecked if item.entry else ())
     removes = item.live is not None and item.disposal in ("archive", "delete")
-    if removes and (item.usage is None or item.usage.capped):
+    if removes and (item.usage is None or item.usage.use_capped):
         unchecked.add("in-use")
     found = []
     for rule in item.policy.rules:
