@@ -52,7 +52,8 @@ def _superseded(job: Job, declared: Declarations) -> str:
     """Say why not to write, if a re-run or a slow start would undo what a later commit declares."""
 
     def content(found: Declarations) -> tuple[dict[str, Any], frozenset[str]]:
-        return {file: document.data for file, document in found.documents.items()}, found.broken
+        documents = found.documents.items()
+        return {file: (each.data, each.templates) for file, each in documents}, found.broken
 
     tip = commits.tip(job.api, job.branch)
     if tip == job.event.sha:

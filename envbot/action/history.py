@@ -12,7 +12,7 @@ from envbot.core.problems import EnvbotError, Problem, Severity
 from envbot.core.reviews import Review
 from envbot.github.history import MOST_LOOK_UPS, Merge, MergeLog
 from envbot.pipeline.load import Changeset
-from envbot.source.paths import folders
+from envbot.source.paths import covers, folders
 from envbot.source.tree import Tree
 
 _GLANCE = 2  # earlier changes that every merge looks at, for a comment that is not settled
@@ -23,7 +23,8 @@ class LookBack:
 
     def __init__(self, job: Job, changeset: Changeset, base: str | None) -> None:
         self._job, self._changeset, self._base = job, changeset, base
-        self.log = MergeLog(job.api, job.branch, job.key, folders(job.paths))
+        outside = sorted(file for file in changeset.template_files if not covers(job.paths, file))
+        self.log = MergeLog(job.api, job.branch, job.key, folders([*job.paths, *outside]))
         self.problems: list[Problem] = []
         self.failed = False
 

@@ -54,9 +54,12 @@ def _subject(
     if sum(not each.review.earlier for each in look_back.log.merges) == 1:
         return Shown()
     # It had no review, as a fork's has none. In a batch, only its files tell what was its own.
-    files = {file for file in look_back.log.files_changed(merge.number) if covers(job.paths, file)}
+    paths = (*job.paths, *changeset.template_files)
+    files = {file for file in look_back.log.files_changed(merge.number) if covers(paths, file)}
     own = []
     for item in report.items:
-        if any(entry and entry.file in files for entry in (item.entry, item.base)):
+        if any(
+            entry and files & changeset.files_behind(entry) for entry in (item.entry, item.base)
+        ):
             own.append(item)
     return record(own, keeps_drift=False) if files else None

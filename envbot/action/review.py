@@ -74,19 +74,22 @@ def _subject(job: Job, pull: PullEvent, sides: pulls.Comparison) -> _Subject:
         reason = "The branch is behind its base and has no test merge. Bring it up to date."
         return as_tested(sides.base, reason)
     tip = commits.tip(job.api, pull.target) if sides.current else sides.base
-    if tip == sides.base or _declared(job, tip) == _declared(job, sides.base):
-        return as_tested(tip, asked)
+    if not _differ(job, tip, sides.base, (*job.paths, *job.run.base_paths(job.paths))):
+        tested = as_tested(tip, asked)
+        if not _differ(job, tip, sides.base, (*SETTINGS_FILES, *tested.changeset.template_files)):
+            return tested
     if subject := _merged_today(job, pull, sides, tip):
         return replace(subject, why_offline=asked)
     reason = "The base has moved, and this branch could not be merged into it. Bring it up to date."
     return as_tested(sides.base, reason)
 
 
-def _declared(job: Job, commit: str) -> dict[str, str]:
-    """Return the hash of every file that may bear on a review, without downloading any."""
-    paths = (*job.paths, *job.run.base_paths(job.paths), *SETTINGS_FILES)
-    files = job.tree_at(commit).entries.items()
-    return {file: sha for file, (_, sha) in files if covers(paths, file)}
+def _differ(job: Job, one: str, other: str, paths: Sequence[str]) -> bool:
+    """Say whether two commits differ in any file of these paths, without downloading any."""
+    if one == other:
+        return False
+    differences = job.tree_at(one).entries.items() ^ job.tree_at(other).entries.items()
+    return any(covers(paths, file) for file, _ in differences)
 
 
 def _merged_today(job: Job, pull: PullEvent, sides: pulls.Comparison, tip: str) -> _Subject | None:

@@ -19,6 +19,7 @@ from envbot.pipeline.accounts import account_risks, follow_accounts
 from envbot.pipeline.repository import describe
 from envbot.pipeline.run import Run
 from envbot.pipeline.settings import SHARED
+from envbot.pipeline.workflows import unwatched_templates
 from envbot.source.paths import covers
 from envbot.source.tree import Tree
 
@@ -52,6 +53,20 @@ class Changeset:
         if self.base is None or self.head.broken or self.base.broken or self.risks:
             return True
         return _contents(self.head) != _contents(self.base)
+
+    @property
+    def template_files(self) -> set[str]:
+        """Return the files that the head or the base takes templates from."""
+        return {*self.head.template_files, *(self.base.template_files if self.base else ())}
+
+    def files_behind(self, entry: Entry) -> set[str]:
+        """Return the entry's own file, and those that it takes or took a template from."""
+        files = {entry.file}
+        for side in filter(None, (self.head, self.base)):
+            document = side.documents.get(entry.file)
+            if document and entry.key in document.merged:
+                files.update(layer.file for layer in document.layers(entry.key))
+        return files
 
     def document(self, file: str) -> Document:
         """Return a file as it is now, or as it was if this change deletes it."""
@@ -97,6 +112,8 @@ def load_changeset(
         problems = _without_old_warnings(problems, head, base)
     elif checks == "all":
         problems += scripts.lint(head.readable)
+    if checks == "all":
+        problems += unwatched_templates(tree, head, base)
     risks: list[Risk] = []
     if base and base is not head:
         risks = [*_settings_risks(run, let_go), *account_risks(pairing, head, base)]
@@ -119,7 +136,8 @@ def locate(problem: Problem, document: Document, entry: Entry) -> Problem:
 
 
 def _contents(declarations: Declarations) -> dict[str, bytes]:
-    return {file: document.raw for file, document in declarations.documents.items()}
+    own = {file: document.raw for file, document in declarations.documents.items()}
+    return own | dict(declarations.template_files)
 
 
 def _path_problems(

@@ -1,9 +1,9 @@
 """This module says which files a run's paths stand for. A path is a file, a folder or a glob."""
 
 import posixpath
-from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Iterable
 
+from envbot.core.globs import matches_path
 from envbot.source import ant
 from envbot.source.tree import SKIPPED
 
@@ -59,7 +59,7 @@ def _covers(path: str, file: str) -> bool:
     judged_by_path = not is_yaml(file) and not ant.enters(unnamed)
     if judged_by_path and ant.place_of(file).kind != ant.ENVIRONMENT:
         return False
-    return path == "." or file.startswith(path + "/") or _matches(path.split("/"), file.split("/"))
+    return path == "." or file.startswith(path + "/") or matches_path(path, file)
 
 
 def _parts_before_wildcard(path: str) -> list[str]:
@@ -71,25 +71,3 @@ def _parts_before_wildcard(path: str) -> list[str]:
             break
         parts.append(part)
     return parts
-
-
-def _matches(pattern: Sequence[str], parts: Sequence[str]) -> bool:
-    """Return whether a glob matches a file or a folder above it, as it would after a shell."""
-    reached = {0}  # how many of the file's parts the pattern so far can have used up
-    for step in pattern:
-        if step == "**":
-            reached = set(range(min(reached), len(parts) + 1))
-        else:
-            reached = _after_step(step, parts, reached)
-        if not reached:
-            return False
-    return True
-
-
-def _after_step(step: str, parts: Sequence[str], reached: set[int]) -> set[int]:
-    """Advance each position whose next part matches `step`, and drop the others."""
-    advanced = set()
-    for index in reached:
-        if index < len(parts) and fnmatchcase(parts[index], step):
-            advanced.add(index + 1)
-    return advanced
