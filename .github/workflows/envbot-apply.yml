@@ -7,6 +7,7 @@ on:
       - main
     paths:
       - examples/agents.yaml
+      - .github/envbot.y*ml
       - .github/workflows/envbot-apply.yml
 
 permissions: {}
@@ -31,6 +32,3 @@ jobs:
         if: env.HAS_SECRET == 'true'
         env:
           QODER_PAT: ${{ secrets.QODER_PAT }}
-        with:
-          path: examples/agents.yaml
-          on_drift: keep # a merge leaves live edits to the fields that it does not change

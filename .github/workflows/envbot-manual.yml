@@ -5,9 +5,9 @@ on:
   workflow_dispatch:
     inputs:
       direction:
-        description: sync opens a pull request with the live edits; apply writes the YAML to the provider
+        description: sync opens a pull request with the live edits; apply writes the YAML to the provider; plan previews that
         type: choice
-        options: [sync, apply]
+        options: [sync, plan, apply]
         default: sync
       only:
         description: Only the environment with this name or key
@@ -21,9 +21,8 @@ on:
         type: boolean
         default: false
       max_removals:
-        description: "apply: the most removals allowed in this run"
+        description: "apply: the most removals allowed in this run, if more than usual"
         type: string
-        default: "3"
 
 permissions: {}
 
@@ -49,9 +48,34 @@ jobs:
         env:
           QODER_PAT: ${{ secrets.QODER_PAT }}
         with:
-          path: examples/agents.yaml
           mode: sync
           only: ${{ inputs.only }}
+
+  plan:
+    if: inputs.direction == 'plan'
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    permissions:
+      contents: read
+    concurrency:
+      group: envbot-plan
+      queue: max # keeps every waiting run; delete this line on Enterprise Server
+    env:
+      HAS_SECRET: ${{ secrets.QODER_PAT != '' }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: ./
+        if: env.HAS_SECRET == 'true'
+        env:
+          QODER_PAT: ${{ secrets.QODER_PAT }}
+        with:
+          mode: plan
+          only: ${{ inputs.only }}
+          overwrite: ${{ inputs.overwrite }}
+          prune: ${{ inputs.prune }}
+          max_removals: ${{ inputs.max_removals }}
 
   apply:
     if: inputs.direction == 'apply'
@@ -73,7 +97,6 @@ jobs:
         env:
           QODER_PAT: ${{ secrets.QODER_PAT }}
         with:
-          path: examples/agents.yaml
           mode: apply
           only: ${{ inputs.only }}
           overwrite: ${{ inputs.overwrite }}

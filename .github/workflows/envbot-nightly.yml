@@ -27,5 +27,3 @@ jobs:
         if: env.HAS_SECRET == 'true'
         env:
           QODER_PAT: ${{ secrets.QODER_PAT }}
-        with:
-          path: examples/agents.yaml

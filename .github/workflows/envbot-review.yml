@@ -7,6 +7,7 @@ on:
     types: [opened, synchronize, reopened, edited, stacked]
     paths:
       - examples/agents.yaml
+      - .github/envbot.y*ml
       - .github/workflows/envbot-review.yml
   merge_group:
 
@@ -19,6 +20,7 @@ jobs:
     permissions:
       contents: read
       pull-requests: write # the comment
+      issues: write # makes the labels
     concurrency:
       group: envbot-review-${{ github.event.pull_request.number || github.ref }}
       queue: max # keeps every waiting run; delete this line on Enterprise Server
@@ -29,6 +31,3 @@ jobs:
       - uses: ./
         env:
           QODER_PAT: ${{ secrets.QODER_PAT }}
-        with:
-          path: examples/agents.yaml
-          on_drift: keep # a merge leaves live edits to the fields that it does not change

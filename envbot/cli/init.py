@@ -1,29 +1,31 @@
-"""`envbot init` writes a starter declaration and the four workflows. It overwrites nothing."""
+"""`envbot init` writes the settings file, the workflows and a starter. It overwrites nothing."""
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
 
 from envbot.cli import starter
+from envbot.cli.starter import places
 from envbot.cli.starter.needs import KEYLESS_PROVIDER, Block, Needs, needs_of
 from envbot.core.problems import EnvbotError, Problem
+from envbot.core.quoting import join_quoted
 from envbot.declaration.document import Document, LoadOptions
-from envbot.declaration.load import load
+from envbot.declaration.load import Declarations, load
+from envbot.pipeline.settings_file import SETTINGS_FILES, SettingsFile, read_settings_file
 from envbot.providers import DEFAULT_PROVIDER, PROVIDERS, SINGLE_FILE_PROVIDER, TRAITS, Provider
 from envbot.source.git import default_branch
-from envbot.source.paths import EXTENSIONS, is_yaml
+from envbot.source.paths import covers
 from envbot.source.tree import Folder
 
 PLACEHOLDER = "OWNER/envbot@v1"
 _ACTION = re.compile(r"(?P<repository>[\w.-]+/[\w.-]+)(?P<folder>/[\w./-]+)?@(?P<ref>[\w./-]+)")
-_WILDCARD = re.compile(r"[*?\[]")
 
 
 def init(
     root: Path,
     *,
-    path: str,
+    path: str | None,
     provider: str | None,
     action: str,
     branch: str | None,
@@ -31,68 +33,87 @@ def init(
     env: Mapping[str, str] | None = None,
 ) -> str:
     """Write what is missing under `root`, and return what to tell the user."""
-    target = _relative_to_root(root, path)
-    schema = _schema_address(action)
+    schemas = _schemas_address(action)
+    in_place = read_settings_file(Folder(root))
+    provider = provider or in_place.values.get("provider")
+    branch = branch or in_place.values.get("branch")
     deploy_branch = branch or default_branch(root)
-    _check_fits_in_workflow(deploy_branch)
     default_provider = KEYLESS_PROVIDER.traits.name if keyless else DEFAULT_PROVIDER
     starter_provider = PROVIDERS[provider or default_provider]
 
     options = LoadOptions(TRAITS, root.name or "repository", None, provider, SINGLE_FILE_PROVIDER)
-    existing = load(Folder(root), [str(target)], options).readable
-    needs = _needs(existing, starter_provider, keyless, env or {})
-    workflows = starter.workflows(
-        needs,
-        action=action,
-        branch=deploy_branch,
-        path_filter=_path_filter(target),
-        inputs=_workflow_inputs(target, provider, branch),
-    )
+    paths = _paths(root, path, in_place, options)
+    declared = load(Folder(root), paths, options)
+    filters = places.path_filters(paths, declared)
+    for text in (deploy_branch, *paths, *filters):
+        _check_fits_in_workflow(text)
+    needs = _needs(declared.readable, starter_provider, keyless, env or {})
+    workflows = starter.workflows(needs, action=action, branch=deploy_branch, filters=filters)
     differing = [name for name, text in workflows.items() if _exists_and_differs(root / name, text)]
 
-    lines = []
-    starter_path = _starter_path(root, target, bool(existing))
-    if starter_path:
-        environment = _environment_name(root, starter_path)
-        declaration = starter.declaration(
-            starter_provider, name=environment, schema=schema, keyless=keyless
+    files = {}
+    advice = []
+    if declared.documents or declared.broken:
+        advice.append(_what_was_found(paths, declared))
+    elif starter_path := places.starter_path(root, paths[0]):
+        files[starter_path] = starter.declaration(
+            starter_provider,
+            name=_environment_name(root, starter_path),
+            schema=f"{schemas}/project.schema.json",
+            keyless=keyless,
         )
-        lines.append(_write_if_missing(root, starter_path, declaration))
-    for name, text in workflows.items():
-        lines.append(_write_if_missing(root, name, text))
-
-    lines.append("")
-    if starter_path and not existing:
         title = starter_provider.traits.title
-        lines.append(f"The starter is for {title}; `--provider` chooses another.")
+        advice.append(f"The starter is for {title}; `--provider` chooses another.")
+    files[in_place.file or SETTINGS_FILES[0]] = starter.settings(
+        schema=f"{schemas}/settings.schema.json",
+        paths=paths,
+        provider=_provider_of_nameless_files(paths, provider),
+        branch=branch,
+    )
+    lines = [_write_if_missing(root, name, text) for name, text in (files | workflows).items()]
+
+    if in_place.file and not covers(in_place.lines("path") or [places.STARTER_NAME], paths[0]):
+        advice.append(f"Add {join_quoted(paths)} to `path` in {in_place.file}.")
     if differing:
-        lines.append(
-            f"The workflows that were kept are unchanged. Check that each has `{target}` in its "
-            "`path` and its path filter, and the names below in its `env`."
+        advice.append(
+            f"The workflows that were kept are unchanged. Check that each has "
+            f"{join_quoted(filters)} and the settings file in its path filter, no `path` input, "
+            "and the names below in its `env`."
         )
     if differing and keyless:
-        lines.append("Each of their jobs also needs the permission `id-token: write`.")
-    lines.append(f"Open a pull request with these files, for a merge into `{deploy_branch}`.")
+        advice.append("Each of their jobs also needs the permission `id-token: write`.")
+    advice.append(f"Open a pull request with these files, for a merge into `{deploy_branch}`.")
     if action == PLACEHOLDER and len(differing) < len(workflows):
-        lines.append("First replace `OWNER` in them with the account that hosts envbot.")
-    lines += needs.instructions()
-    return "\n".join(lines)
+        advice.append("First replace `OWNER` in them with the account that hosts envbot.")
+    return "\n".join([*lines, "", *advice, *needs.instructions()])
 
 
-def _relative_to_root(root: Path, path: str) -> PurePosixPath:
-    """Return the path as a workflow names it, and refuse one outside the repository."""
-    _check_fits_in_workflow(path)
-    root = root.absolute()
-    target = Path(os.path.normpath(root / path))
-    if not target.is_relative_to(root):
-        raise EnvbotError(
-            Problem(
-                "bad-setting",
-                f"`{path}` is outside the repository, where no workflow can read it.",
-                "Give a path below the repository's root.",
-            )
-        )
-    return PurePosixPath(target.relative_to(root).as_posix())
+def _paths(
+    root: Path, given: str | None, in_place: SettingsFile, options: LoadOptions
+) -> Sequence[str]:
+    """Return the given path, or else the settings file's, or else where declarations are."""
+    if given is not None:
+        _check_fits_in_workflow(given)
+        return [places.relative_to_root(root, given)]
+    if in_place.lines("path"):
+        return in_place.lines("path")
+    if os.path.lexists(root / places.STARTER_NAME):
+        return [places.STARTER_NAME]
+    return places.paths_covering(load(Folder(root), ["."], options)) or [places.STARTER_NAME]
+
+
+def _what_was_found(paths: Sequence[str], declared: Declarations) -> str:
+    count = len(declared.documents) + len(declared.broken)
+    files = "1 declaration" if count == 1 else f"{count} declarations"
+    return f"Found {files} in {join_quoted(paths)}, so there is no starter."
+
+
+def _provider_of_nameless_files(paths: Sequence[str], provider: str | None) -> str | None:
+    """Return the `provider` setting, which only single-environment files need."""
+    names = {PurePosixPath(path).name for path in paths}
+    if provider == SINGLE_FILE_PROVIDER or names == {places.STARTER_NAME}:
+        return None
+    return provider
 
 
 def _check_fits_in_workflow(text: str) -> None:
@@ -107,8 +128,8 @@ def _check_fits_in_workflow(text: str) -> None:
         )
 
 
-def _schema_address(action: str) -> str:
-    """Return the address of the JSON Schema that belongs to this version of the action."""
+def _schemas_address(action: str) -> str:
+    """Return the address of the JSON Schemas that belong to this version of the action."""
     found = _ACTION.fullmatch(action)
     if not found:
         raise EnvbotError(
@@ -119,7 +140,7 @@ def _schema_address(action: str) -> str:
             )
         )
     source = f"{found['repository']}/{found['ref']}{found['folder'] or ''}"
-    return f"https://raw.githubusercontent.com/{source}/schemas/project.schema.json"
+    return f"https://raw.githubusercontent.com/{source}/schemas"
 
 
 def _needs(
@@ -134,51 +155,6 @@ def _needs(
     if not blocks:
         blocks = [(starter_provider, starter.block(starter_provider, keyless))]
     return needs_of(blocks, external_ids, keyless, env)
-
-
-def _workflow_inputs(
-    target: PurePosixPath, provider: str | None, branch: str | None
-) -> dict[str, str]:
-    """Return the inputs that all four workflows pass to the action."""
-    inputs = {"path": str(target)}
-    if branch:
-        inputs["branch"] = branch
-    # Other paths may hold single-environment files, which name no provider themselves.
-    if provider and provider != SINGLE_FILE_PROVIDER and target.name != "agents.yaml":
-        inputs["provider"] = provider
-    return inputs
-
-
-def _path_filter(target: PurePosixPath) -> str:
-    """Return a pattern for a workflow's `paths` that covers every file of the target."""
-    if _names_one_file(target):
-        return starter.escape_pattern(str(target))
-    # A filter's wildcards are not a glob's, so it watches the whole folder above the first one.
-    folders = []
-    for part in target.parts:
-        if _WILDCARD.search(part):
-            break
-        folders.append(starter.escape_pattern(part))
-    return "/".join([*folders, "**"])
-
-
-def _starter_path(root: Path, target: PurePosixPath, declares: bool) -> str | None:
-    """Return where a starter belongs. A glob gets none, nor does a subfolder that is in use."""
-    if _names_one_file(target):
-        if not is_yaml(target.name) and not (root / target).exists():
-            message = f"`{target}` does not exist, and the starter is YAML."
-            raise EnvbotError(Problem("bad-setting", message, "Name a YAML file or a folder."))
-        return str(target)
-    if _WILDCARD.search(str(target)):
-        return None
-    is_subfolder = bool(target.parts)
-    if is_subfolder and (declares or any((root / target).rglob("*.y*ml"))):
-        return None
-    return str(target / "agents.yaml")
-
-
-def _names_one_file(target: PurePosixPath) -> bool:
-    return target.suffix.lower() in EXTENSIONS and not _WILDCARD.search(str(target))
 
 
 def _environment_name(root: Path, starter_path: str) -> str:

@@ -7,8 +7,11 @@ import pytest
 from envbot.cli import init, main
 from envbot.cli.starter import WORKFLOWS
 from envbot.core.problems import EnvbotError
+from envbot.pipeline.settings import SHARED
+from envbot.pipeline.settings_file import parse_settings
 from envbot.providers import PROVIDERS
 from tests.packaging.files import ROOT, envbot_steps, read_yaml
+from tests.source.support import write
 
 DEFAULTS = {"path": "agents.yaml", "provider": "qoder", "action": init.PLACEHOLDER, "branch": None}
 
@@ -21,8 +24,15 @@ def workflow(root, name):
     return read_yaml(root / f".github/workflows/envbot-{name}.yml")
 
 
-def inputs(root):
-    return envbot_steps(workflow(root, "review"))[0][1]["with"]
+def settings(root):
+    return read_yaml(root / ".github/envbot.yaml")
+
+
+def watched(root):
+    review = workflow(root, "review")["on"]["pull_request"]["paths"]
+    assert review[:-1] == workflow(root, "apply")["on"]["push"]["paths"][:-1]
+    assert review[-2:] == [".github/envbot.y*ml", ".github/workflows/envbot-review.yml"]
+    return review[:-2]
 
 
 def contents(root):
@@ -60,7 +70,7 @@ def test_nothing_is_overwritten_not_even_through_a_dangling_link(tmp_path):
     (tmp_path / "agents.yaml").unlink()
     (tmp_path / "agents.yaml").symlink_to("elsewhere.yaml")
     before = contents(tmp_path)
-    assert start(tmp_path).count("already there") == 5
+    assert start(tmp_path).count("already there") == 6
     assert contents(tmp_path) == before
 
 
@@ -73,7 +83,7 @@ def test_only_the_placeholder_is_to_be_replaced(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("path", "declaration", "watched"),
+    ("path", "declaration", "pattern"),
     [
         ("./infra/agents.yaml", "infra/agents.yaml", "infra/agents.yaml"),
         ("infra/", "infra/agents.yaml", "infra/**"),
@@ -82,19 +92,79 @@ def test_only_the_placeholder_is_to_be_replaced(tmp_path):
         ("teams/*/env.yaml", None, "teams/**"),
     ],
 )
-def test_the_workflows_watch_the_path(path, declaration, watched, tmp_path):
+def test_the_workflows_watch_the_path(path, declaration, pattern, tmp_path):
     start(tmp_path, path=path)
     written = [file for file in contents(tmp_path) if ".github" not in file.parts]
     assert written == ([tmp_path / declaration] if declaration else [])
-    assert workflow(tmp_path, "review")["on"]["pull_request"]["paths"][0] == watched
-    assert workflow(tmp_path, "apply")["on"]["push"]["paths"][0] == watched
+    assert watched(tmp_path) == [pattern]
 
 
 def test_a_folder_of_declarations_gets_no_starter_and_keeps_the_provider(tmp_path):
     shutil.copytree(ROOT / "examples/single-environment", tmp_path / "environments")
     start(tmp_path, path="environments")
     assert not (tmp_path / "environments/agents.yaml").exists()
-    assert inputs(tmp_path) == {"path": "environments", "provider": "qoder", "on_drift": "keep"}
+    assert (settings(tmp_path)["path"], settings(tmp_path)["provider"]) == (
+        ["environments"],
+        "qoder",
+    )
+
+
+ONE = "providers: {ark: {}}\nenvironments: {%s: {}}\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "paths"),
+    [
+        (["infra/agents.yaml"], ["infra/agents.yaml"]),
+        (["envs/prod/a.yaml"], ["envs/prod"]),
+        (["envs/prod/a.yaml", "envs/staging/b.yaml"], ["envs"]),
+        (["a.yaml", "x/y/b.yaml", "z/agents.yaml"], ["a.yaml", "x/y", "z"]),
+        (["agents.yaml", "samples/agents.yaml"], ["agents.yaml"]),
+    ],
+)
+def test_without_a_path_it_finds_the_declarations_and_writes_no_starter(files, paths, tmp_path):
+    write(tmp_path, {file: ONE % f"e{number}" for number, file in enumerate(files)})
+    write(tmp_path, {"compose.yaml": "services: {}\n"})
+    said = start(tmp_path, path=None, provider=None)
+    assert settings(tmp_path)["path"] == paths
+    assert re.findall(r"wrote  (?!\.github)", said) == []
+    assert "so there is no starter" in said
+    assert said.endswith("add:\n  ARK_API_KEY")
+
+
+def test_the_whole_repository_gets_no_starter_beside_a_declaration(tmp_path):
+    write(tmp_path, {"infra/a.yaml": ONE % "a"})
+    start(tmp_path, path=".")
+    assert not (tmp_path / "agents.yaml").exists()
+
+
+def test_the_workflows_watch_a_template_file_outside_the_path(tmp_path):
+    entry = "providers: {qoder: {}}\nenvironments: {a: {extends: [%s]}}\n"
+    links = "'../shared/base.yaml#t', 'near.yaml#t'"
+    template = "templates: {t: {description: x}}\n"
+    files = {"envs/a.yaml": entry % links, "shared/base.yaml": template, "envs/near.yaml": template}
+    write(tmp_path, files)
+    start(tmp_path, path="envs")
+    assert watched(tmp_path) == ["envs/**", "shared/base.yaml"]
+
+
+def test_a_settings_file_in_place_is_followed_and_kept(tmp_path):
+    write(tmp_path, {".github/envbot.yml": "path: [a, b/c.yaml]\nbranch: live\nprovider: ark\n"})
+    said = start(tmp_path, path=None, provider=None)
+    assert not (tmp_path / ".github/envbot.yaml").exists()
+    assert watched(tmp_path) == ["a/**", "b/c.yaml"]
+    assert workflow(tmp_path, "apply")["on"]["push"]["branches"] == ["live"]
+    assert "ARK_API_KEY" in said
+    assert "Add `" not in said
+    assert "Add `d.yaml` to `path` in .github/envbot.yml" in start(tmp_path, path="d.yaml")
+
+
+def test_each_suggestion_in_the_settings_file_works_once_its_mark_is_gone(tmp_path):
+    start(tmp_path)
+    text = (tmp_path / ".github/envbot.yaml").read_text()
+    switched_on = re.sub(r"(?m)^# (?=\w+: true)|(?<=^  )# ", "", text)
+    read = parse_settings("envbot.yaml", switched_on.encode())
+    assert (read.problems, len(read.rules), read.values["check_packages"]) == ((), 2, "true")
 
 
 @pytest.mark.parametrize(
@@ -111,19 +181,27 @@ def test_the_deploy_branch_is_found_in_git(commands, branch, tmp_path):
         git(tmp_path, command)
     start(tmp_path)
     assert workflow(tmp_path, "apply")["on"]["push"]["branches"] == [branch]
-    assert "branch" not in inputs(tmp_path)
+    assert "branch" not in settings(tmp_path)
 
 
-def test_the_review_and_the_apply_get_the_same_inputs_and_keep_drift(tmp_path):
+def test_the_settings_are_in_one_file_which_keeps_drift_and_what_is_in_use(tmp_path):
     start(tmp_path)
-    ((_, apply),) = envbot_steps(workflow(tmp_path, "apply"))
-    assert apply["with"] == inputs(tmp_path) == {"path": "agents.yaml", "on_drift": "keep"}
+    assert not any(
+        step.get("with", {}).keys() & set(SHARED) - {"max_removals"} for _, step in steps(tmp_path)
+    )
+    assert (
+        "default"
+        not in workflow(tmp_path, "manual")["on"]["workflow_dispatch"]["inputs"]["max_removals"]
+    )
+    written = settings(tmp_path)
+    assert (written["path"], written["on_drift"]) == (["agents.yaml"], "keep")
+    assert [rule["deny"] for rule in written["rules"]] == [["in-use"]]
 
 
 def test_a_named_branch_is_the_trigger_and_the_deploy_branch(tmp_path):
     start(tmp_path, branch="1.10")
     assert workflow(tmp_path, "apply")["on"]["push"]["branches"] == ["1.10"]
-    assert inputs(tmp_path)["branch"] == "1.10"
+    assert settings(tmp_path)["branch"] == "1.10"
 
 
 @pytest.mark.parametrize(
@@ -139,7 +217,7 @@ def test_an_unusable_option_is_refused_before_anything_is_written(options, tmp_p
 
 def test_a_file_in_the_way_is_named(tmp_path):
     (tmp_path / ".github").touch()
-    with pytest.raises(EnvbotError, match=r"envbot-review\.yml` cannot be written"):
+    with pytest.raises(EnvbotError, match=r"envbot\.yaml` cannot be written"):
         start(tmp_path)
 
 

@@ -6,22 +6,21 @@ from pathlib import Path
 from envbot.cli import init
 from envbot.standins.claude import ClaudeStandIn
 from envbot.standins.runner import Runner
-from tests.packaging.files import EXAMPLE, ROOT, envbot_steps, read_yaml
+from tests.packaging.files import EXAMPLE, ROOT
 from tests.source.support import write
 
 
 def merge_init(folder, runner, **options):
     init.init(folder, action=init.PLACEHOLDER, branch=None, **options)
-    ((_, step),) = envbot_steps(read_yaml(folder / ".github/workflows/envbot-apply.yml"))
     github = runner.github
     files = filter(Path.is_file, folder.rglob("*"))
     added = {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
     github.commit("main", {"README.md": "shop"})
     github.commit("envbot", added)
     number = github.open_pull("envbot")
-    assert runner.run(github.pull_request_event(number), **step["with"]).status == 0
+    assert runner.run(github.pull_request_event(number)).status == 0
     github.merge(number)
-    assert runner.run(github.push_event(), **step["with"]).status == 0
+    assert runner.run(github.push_event()).status == 0
 
 
 def test_entries_moved_out_of_openagentpacks_file_keep_their_ids(qoder, runner, tmp_path):

@@ -65,6 +65,7 @@ def test_this_repository_runs_what_init_writes(name, written):
             job["env"] = {"HAS_SECRET": "${{ secrets.QODER_PAT != '' }}"}
             step["if"] = "env.HAS_SECRET == 'true'"
     assert read_yaml(OWN / name) == expected
+    assert read_yaml(OWN.parent / "envbot.yaml") == read_yaml(written.parent / "envbot.yaml")
 
 
 def test_the_jobs_that_apply_and_no_others_share_a_group(written):

@@ -1,4 +1,4 @@
-"""From an empty repository to a sync, with the inputs that init's own workflows pass."""
+"""From an empty repository to a sync, with the files that init writes."""
 
 from pathlib import Path
 
@@ -15,14 +15,14 @@ def step(workflow):
 def test_a_new_user_gets_from_init_to_a_merged_sync(world):
     assert envbot("init", env={}).out.endswith("add:\n  QODER_PAT\n")
     files = {str(path): path.read_bytes() for path in Path().rglob("*.y*ml")}
-    number = world.reviewed(files=files, **step("review")["with"])
-    assert world.merge(number, **step("apply")["with"]).status == 0
+    number = world.reviewed(files=files)
+    assert world.merge(number).status == 0
     (name,) = world.live()
     world.edit(name, "hotfix")
-    assert column(world.nightly(**step("nightly")["with"]), "action") == {name: "update"}
+    assert column(world.nightly(), "action") == {name: "update"}
     world.dispatch(**step("manual")["with"] | {"only": ""})
-    assert world.merge(max(world.github.pulls), **step("apply")["with"]).status == 0
-    assert world.nightly(**step("nightly")["with"]).outputs["has_drift"] == "false"
+    assert world.merge(max(world.github.pulls)).status == 0
+    assert world.nightly().outputs["has_drift"] == "false"
     assert b"description: hotfix" in world.github.read("main", "agents.yaml")
 
 
@@ -33,7 +33,6 @@ def test_existing_files_keep_their_providers_and_name_the_secrets(world):
     Path("shop/single.yaml").write_text("name: single\nconfig: {type: cloud}\n")
     assert envbot("init", "shop", env={}).status == 0
     assert list(step("apply")["env"]) == ["MINE", "ANTHROPIC_API_KEY", "ID"]
-    assert step("apply")["with"] == {"path": "shop", "on_drift": "keep"}
 
 
 def test_a_second_init_says_that_the_workflows_do_not_cover_its_file(world):

@@ -13,6 +13,7 @@ from envbot.providers import Provider
 WORKFLOWS = ("envbot-review.yml", "envbot-apply.yml", "envbot-nightly.yml", "envbot-manual.yml")
 
 _PLACEHOLDER = re.compile(r"%([a-z]+)")
+_SETTINGS_FILTER = ".github/envbot.y*ml"
 _UNRESTRICTED = ("type: unrestricted",)
 _LIMITED = ("type: limited", "allowed_hosts: [api.example.com]", "allow_package_managers: true")
 _SCRIPT = (
@@ -52,19 +53,27 @@ def declaration(provider: Provider, *, name: str, schema: str, keyless: bool) ->
     return _fill_template("agents.yaml", values)
 
 
-def workflows(
-    needs: Needs, *, action: str, branch: str, path_filter: str, inputs: Mapping[str, str]
-) -> dict[str, str]:
+def settings(*, schema: str, paths: Sequence[str], provider: str | None, branch: str | None) -> str:
+    """Return the text of the settings file. What is not given is left out."""
+    values = {
+        "schema": [schema],
+        "path": [_yaml_scalar(path) for path in paths],
+        "provider": [provider] if provider else [],
+        "branch": [_yaml_scalar(branch)] if branch else [],
+    }
+    return _fill_template("envbot.yaml", values)
+
+
+def workflows(needs: Needs, *, action: str, branch: str, filters: Sequence[str]) -> dict[str, str]:
     """Return each workflow's text by its path in the repository."""
     env = [name + ": ${{ vars." + name + " }}" for name in needs.variables]
     env += [name + ": ${{ secrets." + name + " }}" for name in needs.secrets]
     values = {
         "action": [_yaml_scalar(action)],
         "branch": [_yaml_scalar(escape_pattern(branch))],
-        "filter": [_yaml_scalar(path_filter)],
+        "filter": [_yaml_scalar(pattern) for pattern in (*filters, _SETTINGS_FILTER)],
         "identity": [_IDENTITY_PERMISSION] if needs.keyless else [],
         "env": env,
-        "inputs": [f"{key}: {_yaml_scalar(value)}" for key, value in inputs.items()],
     }
     return {f".github/workflows/{name}": _fill_template(name, values) for name in WORKFLOWS}
 

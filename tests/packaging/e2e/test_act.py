@@ -122,6 +122,7 @@ def test_the_workflows_of_init_review_apply_watch_and_sync(act, github, qoder, t
     act("manual", github.dispatch_event(), direction="sync")
     assert b"Edited in the console" in github.read(github.head(max(github.pulls)), "agents.yaml")
 
+    assert "held" in act("manual", github.dispatch_event(), direction="plan")
     assert "held" in act("manual", github.dispatch_event(), direction="apply", status=1)
     act("manual", github.dispatch_event(), direction="apply", overwrite="true")
     assert qoder.named("shop-build")["description"] == declared
