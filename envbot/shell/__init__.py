@@ -1,0 +1,1 @@
+"""This package tells which commands a piece of shell runs, without ever running one."""

@@ -1,0 +1,173 @@
+"""This module knows the command lines of the package managers that `packages` has a list for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from envbot.shell.model import Command
+from envbot.shell.options import Arguments, names, sort_arguments
+
+
+@dataclass(frozen=True)
+class Installer:
+    """An installer is one program's way to install packages."""
+
+    manager: str  # the list in `packages` that it stands for
+    verbs: frozenset[str]
+    with_value: frozenset[str]  # the options that take a value
+    no_install: frozenset[str]  # the options with which it installs nothing new
+    elsewhere: frozenset[str] = frozenset()  # those that install into a folder, or from one
+    offline: frozenset[str] = frozenset()  # those with which it does not ask a registry
+
+
+@dataclass(frozen=True)
+class InstallerCall:
+    """This is one command that installs packages, whether for the environment or a project."""
+
+    command: Command
+    program: str  # `pip` also for `pip3` and `python -m pip`
+    installer: Installer
+    arguments: Arguments  # its operands are those after the verb
+
+
+_APT = Installer(
+    "apt",
+    names("install"),
+    names("-o --option -c --config-file -t --target-release --default-release -a --solver"),
+    names("""
+        -s --simulate --just-print --dry-run --recon --no-act -d --download-only --print-uris
+        --assume-no --only-upgrade -v --version
+    """),
+    offline=names("--no-download"),
+)
+_PIP_OPTIONS = names("""
+    -r --requirement -c --constraint -e --editable -t --target --prefix --root --src -i --index-url
+    --extra-index-url -f --find-links --trusted-host --platform --python-version --implementation
+    --abi --upgrade-strategy -C --config-settings --global-option --install-option --no-binary
+    --only-binary --progress-bar --root-user-action --report --python --log --log-file --proxy
+    --retries --resume-retries --timeout --default-timeout --exists-action --cert --client-cert
+    --cache-dir --use-feature --use-deprecated --keyring-provider --group --build-constraint
+    --uploaded-prior-to
+""")
+_PIP = Installer(
+    "pip",
+    names("install"),
+    _PIP_OPTIONS,
+    names("--dry-run -V --version"),
+    names("-t --target --prefix --root --no-index"),
+    names("--no-index --offline"),
+)
+_UV_OPTIONS = names("""
+    -p --index --default-index --index-strategy --extra --override --overrides --constraints
+    --requirements -b -P --upgrade-package --reinstall-package --refresh-package --resolution
+    --prerelease --exclude-newer --link-mode --python-platform --torch-backend --color --directory
+    --project --config-file --allow-insecure-host --no-build-isolation-package
+""")
+_UV = Installer(
+    "pip", _PIP.verbs, _PIP_OPTIONS | _UV_OPTIONS, _PIP.no_install, _PIP.elsewhere, _PIP.offline
+)
+_NPM = Installer(
+    "npm",
+    names("install i in add ci"),
+    names("""
+        --registry --prefix -C --loglevel --location --cache --tag --omit --include -w --workspace
+        --userconfig --globalconfig --proxy --https-proxy --cafile --before --cpu --os --libc
+        --fetch-timeout --fetch-retries --maxsockets --install-strategy --script-shell --scope
+        --otp --cwd --dir --filter --reporter --global-dir --global-folder --network-timeout
+    """),
+    names("--dry-run -v --version"),
+    names("--prefix -C --global-dir --global-folder"),
+    names("--offline"),
+)
+_CARGO = Installer(
+    "cargo",
+    names("install"),
+    names("""
+        --version --vers --git --branch --tag --rev --path --root --index --registry -F --features
+        --bin --example --target --target-dir --profile -j --jobs --color --config -Z
+        --message-format --lockfile-path
+    """),
+    names("--list -n --dry-run"),
+    names("--git --path --root --index --registry"),
+    names("--offline --frozen --path --git"),
+)
+_GEM = Installer(
+    "gem",
+    names("install i"),
+    names("""
+        -v --version --platform -i --install-dir -n --bindir -s --source -g --file -P
+        --trust-policy --without --build-root --config-file -p --http-proxy -B --bulk-threshold
+    """),
+    names("--explain"),
+    names("-i --install-dir -g --file --build-root -l --local"),
+    names("-l --local"),
+)
+_GO = Installer(
+    "go",
+    names("install"),
+    names("""
+        -C -p -asmflags -buildmode -compiler -gccgoflags -gcflags -installsuffix -ldflags -mod
+        -modfile -overlay -pgo -pkgdir -tags -toolexec
+    """),
+    names("-n"),
+)
+_INSTALLERS = {
+    "apt": _APT,
+    "apt-get": _APT,
+    "aptitude": _APT,
+    "pip": _PIP,
+    "uv": _UV,
+    "npm": _NPM,
+    "pnpm": _NPM,
+    "yarn": _NPM,
+    "cargo": _CARGO,
+    "gem": _GEM,
+    "go": _GO,
+}
+_PYTHON = re.compile(r"python[\d.]*")
+_NUMBERED_PIP = re.compile(r"pip[\d.]+")
+
+
+def find_installer_call(command: Command) -> InstallerCall | None:
+    """Return a command as a call of an installer, or None if it is not one that installs."""
+    program, words = behind_python(command)
+    installer = _INSTALLERS.get(program)
+    if not installer:
+        return None
+    if program == "gem" and "--" in words:  # the rest is for the gem's own build
+        words = words[: words.index("--")]
+    if program == "go":  # its long options have one dash
+        words = [f"-{word}" if _is_long_flag(word, installer) else word for word in words]
+    given = sort_arguments(words, installer.with_value)
+    options, operands = given.options, given.operands
+    first = operands[0] if operands else ""
+    if program == "uv" and first != "pip":
+        return None
+    if (program, first) == ("yarn", "global"):
+        options["--global"] = ""
+    if first in ("pip", "global") or (program == "cargo" and first.startswith("+")):
+        operands = operands[1:]
+    if not operands or operands[0] not in installer.verbs:
+        return None
+    if given.has("-h", "--help", *installer.no_install):
+        return None
+    return InstallerCall(command, program, installer, Arguments(options, operands[1:]))
+
+
+def behind_python(command: Command) -> tuple[str, Sequence[str]]:
+    """Return a command's name and arguments, which for `python -m pip` are those of pip."""
+    if _NUMBERED_PIP.fullmatch(command.name):
+        return "pip", command.arguments
+    if _PYTHON.fullmatch(command.name):
+        words = command.arguments
+        for index, word in enumerate(words):
+            if module := re.fullmatch(r"-[BEIOSbqsu]*m(.*)", word):
+                rest = [module[1], *words[index + 1 :]] if module[1] else words[index + 1 :]
+                return (rest[0], rest[1:]) if rest else ("", ())
+            if word == "-c" or not (word.startswith("-") or words[index - 1] in ("-W", "-X")):
+                break
+    return command.name, command.arguments
+
+
+def _is_long_flag(word: str, installer: Installer) -> bool:
+    return bool(re.match(r"-\w\w", word)) and word.partition("=")[0] not in installer.with_value

@@ -1,0 +1,55 @@
+"""This module tells a program's options from its other arguments."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Arguments:
+    """These are the arguments of one command, sorted."""
+
+    options: dict[str, str]  # each with its dashes; a flag's value is empty
+    operands: list[str]
+
+    def has(self, *names: str) -> bool:
+        """Return whether any of these options is given."""
+        return any(name in self.options for name in names)
+
+    def value(self, *names: str) -> str:
+        """Return the value of the first of these options that is given, or an empty one."""
+        for name in names:
+            if name in self.options:
+                return self.options[name]
+        return ""
+
+
+def sort_arguments(
+    words: Sequence[str], with_value: Collection[str] = (), *, options_first: bool = False
+) -> Arguments:
+    """Sort words as getopt does. With `options_first`, the first operand ends the options."""
+    options = {}
+    operands = []
+    remaining = iter(words)
+    for word in remaining:
+        if word == "--":
+            break
+        if word == "-" or not word.startswith("-"):
+            operands.append(word)
+            if options_first:
+                break
+            continue
+        name, equals, value = word.partition("=")
+        if name.startswith("--") or name in with_value:
+            options[name] = next(remaining, "") if name in with_value and not equals else value
+            continue
+        for index, letter in enumerate(word[1:], start=2):
+            if f"-{letter}" in with_value:
+                options[f"-{letter}"] = word[index:] or next(remaining, "")
+                break
+            options[f"-{letter}"] = ""
+    return Arguments(options, [*operands, *remaining])
+
+
+def names(text: str) -> frozenset[str]:
+    """Return the words of a text, which keeps a long table of options readable."""
+    return frozenset(text.split())
