@@ -67,13 +67,13 @@ class Writer:
         fresh = self._planner.compare(self._item, live)
         if fresh.action is Action.BLOCKED:
             return fresh
+        nothing_left = not fresh.writes  # asked first: the gate can turn a removal into an orphan
         if fresh.writes:
             fresh = gate.decide_step(fresh, self._consent)
             log_decision(fresh)
-        nothing_left = not fresh.writes or (
-            fresh.outcome is Outcome.LEFT_ALONE and not fresh.permit
-        )
-        if nothing_left and not self._item.outcome and (self.may_have_landed or not fresh.writes):
+            only_drift = fresh.outcome is Outcome.LEFT_ALONE and not fresh.permit
+            nothing_left = only_drift and self.may_have_landed
+        if nothing_left and not self._item.outcome:
             # An earlier attempt landed, and only its reply was lost.
             return replace(self._item, live=fresh.live, outcome=Outcome.APPLIED)
         if not fresh.permit:

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.runs.world import FILE, column, described, project
+from tests.runs.world import FILE, column, described, once, project
 
 
 @pytest.fixture
@@ -117,3 +117,14 @@ def test_a_deleted_files_held_removals_can_be_finished(world):
     assert "only `providers`" in world.dispatch(mode="apply", prune=True).log
     assert world.push(files={FILE: "providers: {qoder: {}}\n"}, prune=True).status == 0
     assert world.live() == {}
+
+
+def test_an_overdue_removal_that_an_edit_overtakes_is_reported_as_the_orphan_that_it_is(world):
+    number = world.reviewed(described(build="a"))
+    world.github.merge(number)  # its run is lost
+    old = world.cloud.named("old")["id"]
+    world.cloud.intercept = once(lambda r: r.path.endswith(old), lambda: world.edit("old", "fix"))
+    result = world.push(described(build="b"))
+    assert world.live() == {"build": "b", "old": "fix"}
+    assert (result.status, column(result, "action")["old"]) == (0, "orphan")
+    assert "1 orphaned" in world.comment(number)
