@@ -1,14 +1,17 @@
-"""`envbot doctor` examines each provider, cleans up, and prints a table for a bug report."""
+"""`envbot doctor` examines each account, cleans up, and prints a table for a bug report."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, count
 
 from dotenv import dotenv_values
 
 from envbot import __version__
 from envbot.cli.examination import PREFIX, Examination, Result, failure
 from envbot.cli.local import Checkout
+from envbot.core.accounts import two_names
+from envbot.core.model import place_of
 from envbot.core.problems import EnvbotError, Problem, has_errors
 from envbot.declaration.load import load
 from envbot.pipeline.debug import problem_of
@@ -21,22 +24,32 @@ from envbot.providers.client import Client
 from envbot.report.escape import defang
 
 
+@dataclass(frozen=True)
+class _Block:
+    """A block is one way into an account, as a declaration writes it."""
+
+    provider: str
+    settings: Mapping[str, str]
+    file: str = ""
+
+    @property
+    def place(self) -> str:
+        return place_of(self.provider, self.settings.get("account") or "")
+
+
 def doctor(checkout: Checkout, leftover: str | None = None) -> bool:
     """Say whether every check passed. With `leftover`, only remove that environment."""
     run = _with_dotenv(checkout.run)
-    results: dict[str, list[Result]] = {}
     with run.stopping_cleanly():
-        for provider, settings in _providers(replace(checkout, run=run)).items():
+        accounts, results = _open(run, _blocks(replace(checkout, run=run)))
+        if leftover:
+            return _remove_leftover(run, accounts, leftover)
+        for label, account in accounts.items():
             try:
-                account = resolve_account(run, provider, settings)
-                if leftover:
-                    results[provider] = [_remove_leftover(run, account, leftover)]
-                else:
-                    results[provider] = _examine(run, account)
+                results[label] = _examine(run, label, account)
             except Exception as error:
-                results[provider] = [_told(run, provider, failure("start", problem_of(error).text))]
-    if not leftover:
-        _print_table(results)
+                results[label] = [_told(run, label, failure("start", problem_of(error).text))]
+    _print_table(results)
     return not any(result.failed for each in results.values() for result in each)
 
 
@@ -51,44 +64,73 @@ def _with_dotenv(run: Run) -> Run:
     return replace(run, env={**values, **{k: v for k, v in run.env.items() if v}})
 
 
-def _providers(checkout: Checkout) -> Mapping[str, Mapping[str, str]]:
-    """Return the providers to examine, with their blocks, so that a declared address is used."""
+def _blocks(checkout: Checkout) -> list[_Block]:
+    """Return the blocks of the providers to examine, so that each declared account is tried."""
     run = checkout.run
     declarations = load(checkout.tree, checkout.paths, run.load_options)
     if declarations.broken and has_errors(declarations.problems):
         raise EnvbotError(next(p for p in declarations.problems if p.severity == "error"))
-    blocks: dict[str, Mapping[str, str]] = {}
-    for document in declarations.documents.values():
-        blocks |= document.providers
-    names = list(blocks) or [first_with_credential(run.env)]
-    if run.settings.provider:
-        names = [run.settings.provider]
-    return {name: blocks.get(name, {}) for name in names}
+    blocks = []
+    for file, document in declarations.documents.items():
+        for provider, settings in document.providers.items():
+            if run.settings.provider in (None, "", provider):
+                blocks.append(_Block(provider, settings, file))
+    return blocks or [_Block(run.settings.provider or first_with_credential(run.env), {})]
 
 
-def _examine(run: Run, account: Account) -> list[Result]:
+def _open(run: Run, blocks: Sequence[_Block]) -> tuple[dict[str, Account], dict[str, list[Result]]]:
+    """Return each account once by its label, and the failure of each that cannot be opened."""
+    accounts: dict[str, Account] = {}
+    failures: dict[str, list[Result]] = {}
+    first_blocks: dict[Account, _Block] = {}
+    told: set[tuple[str, Problem]] = set()
+    # A name goes first, so that an account has it also where some file gives none.
+    for block in sorted(blocks, key=lambda each: each.place == each.provider):
+        label = _free_label(block.place, {*accounts, *failures})
+        try:
+            account = resolve_account(run, block.provider, block.settings)
+            first = first_blocks.setdefault(account, block)
+            if first is block:
+                accounts[label] = account
+            elif block.place not in (first.place, block.provider):
+                raise EnvbotError(two_names(block.place, first.place, first.file))
+        except Exception as error:
+            problem = problem_of(error)
+            if (block.place, problem) not in told:
+                told.add((block.place, problem))
+                failures[label] = [_told(run, label, failure("start", problem.text))]
+    return accounts, failures
+
+
+def _free_label(place: str, taken: Collection[str]) -> str:
+    """Number the accounts that no name tells apart."""
+    numbered = (f"{place} ({number})" for number in count(2))
+    return next(label for label in chain([place], numbered) if label not in taken)
+
+
+def _examine(run: Run, label: str, account: Account) -> list[Result]:
     """Run the checks until they end or are stopped, and then clean up."""
     results = []
     with Client(account, run.stop) as client:
         examination = Examination(client)
         try:
             for result in examination.results():
-                results.append(_told(run, account.provider, result))
+                results.append(_told(run, label, result))
                 if run.stop.is_set():
                     break
         except Exception as error:
             if not run.stop.is_set():
                 rest = failure("the remaining checks", problem_of(error).text)
-                results.append(_told(run, account.provider, rest))
+                results.append(_told(run, label, rest))
     if run.stop.is_set():
         stopped = Result("the remaining checks", "failed: stopped")
-        results.append(_told(run, account.provider, stopped))
-    cleaned = _clean_up(run, account, examination.made, examination.perhaps_made)
+        results.append(_told(run, label, stopped))
+    cleaned = _clean_up(run, label, account, examination.made, examination.perhaps_made)
     return [*results, cleaned]
 
 
 def _clean_up(
-    run: Run, account: Account, made: Mapping[str, str], perhaps_made: Collection[str]
+    run: Run, label: str, account: Account, made: Mapping[str, str], perhaps_made: Collection[str]
 ) -> Result:
     """Delete what was made, and whatever else has the name of a create that may have landed."""
     names_by_id, clean = dict(made), True
@@ -103,24 +145,36 @@ def _clean_up(
             except EnvbotError:
                 clean = False
                 for name in sorted(perhaps_made):
-                    _say_left_behind(run, account.provider, "(id unknown)", name)
-        clean &= _delete_all(run, client, names_by_id)
-    return _told(run, account.provider, Result("clean up", "ok" if clean else "failed"))
+                    _say_left_behind(run, label, account.provider, "(id unknown)", name)
+        clean &= _delete_all(run, label, client, names_by_id)
+    return _told(run, label, Result("clean up", "ok" if clean else "failed"))
 
 
-def _remove_leftover(run: Run, account: Account, name_or_id: str) -> Result:
-    names_by_id = {}
-    with Client(account) as client:
-        for live in (*client.list(), *client.list_archived()):
-            if name_or_id in (live.id, live.spec.name) and live.spec.name.startswith(PREFIX):
-                names_by_id[live.id] = live.spec.name
-        verdict = "ok" if _delete_all(run, client, names_by_id) else "failed"
-    if not names_by_id:
-        verdict = f"failed: no such {PREFIX}* environment"
-    return _told(run, account.provider, Result("clean up", verdict))
+def _remove_leftover(run: Run, accounts: Mapping[str, Account], name_or_id: str) -> bool:
+    """Delete it from the account that has it, and say whether that went well."""
+    results, lacking = [], []
+    for label, account in accounts.items():
+        names_by_id = {}
+        with Client(account) as client:
+            try:
+                lives = (*client.list(), *client.list_archived())
+            except EnvbotError as error:
+                _told(run, label, failure("start", error.problem.text))
+                continue
+            for live in lives:
+                if name_or_id in (live.id, live.spec.name) and live.spec.name.startswith(PREFIX):
+                    names_by_id[live.id] = live.spec.name
+            if names_by_id:
+                verdict = "ok" if _delete_all(run, label, client, names_by_id) else "failed"
+                results.append(_told(run, label, Result("clean up", verdict)))
+            else:
+                lacking.append(label)
+    for label in () if results else lacking:
+        _told(run, label, Result("clean up", f"failed: no such {PREFIX}* environment"))
+    return bool(results) and not any(result.failed for result in results)
 
 
-def _delete_all(run: Run, client: Client, names_by_id: Mapping[str, str]) -> bool:
+def _delete_all(run: Run, label: str, client: Client, names_by_id: Mapping[str, str]) -> bool:
     """Try to delete each environment, and say whether all are gone."""
     all_gone = True
     for id, name in names_by_id.items():
@@ -128,32 +182,32 @@ def _delete_all(run: Run, client: Client, names_by_id: Mapping[str, str]) -> boo
             client.retrying(partial(client.delete, id))
         except EnvbotError as error:
             all_gone = False
-            _say(run, f"{client.traits.name}: {error.problem.message}")
-            _say_left_behind(run, client.traits.name, id, name)
+            _say(run, f"{label}: {error.problem.message}")
+            _say_left_behind(run, label, client.traits.name, id, name)
     return all_gone
 
 
-def _say_left_behind(run: Run, provider: str, id: str, name: str) -> None:
+def _say_left_behind(run: Run, label: str, provider: str, id: str, name: str) -> None:
     command = f"envbot doctor --provider {provider} --remove {name}"
-    _say(run, f"{provider}: left behind: {id} {name}\nRemove it with: {command}")
+    _say(run, f"{label}: left behind: {id} {name}\nRemove it with: {command}")
 
 
-def _told(run: Run, provider: str, result: Result) -> Result:
+def _told(run: Run, label: str, result: Result) -> Result:
     """Print a result, with the provider's own words, and return it."""
     outcome = result.verdict
     if result.detail:
         outcome = f"{outcome.partition(':')[0]}: {result.detail}"
-    _say(run, f"{provider}: {result.check}: {outcome}")
+    _say(run, f"{label}: {result.check}: {outcome}")
     return result
 
 
 def _print_table(results: Mapping[str, list[Result]]) -> None:
-    """Print the verdicts as Markdown. They quote neither the provider nor the account."""
+    """Print the verdicts as Markdown. They quote nothing that the provider has said."""
     print("\nThis table holds no id and no secret, so you can paste it into a bug report.\n")
     print(f"| Provider | Check (envbot {__version__}) | Result |\n|---|---|---|")
-    for provider, its_results in results.items():
+    for label, its_results in results.items():
         for result in its_results:
-            print(f"| {provider} | {result.check} | {result.verdict} |")
+            print(f"| {label} | {result.check} | {result.verdict} |")
 
 
 def _say(run: Run, line: str) -> None:

@@ -22,7 +22,7 @@ from envbot.providers.errors import AccountDownError, ProviderError
 from envbot.report.notes import note_text
 
 PREFIX = "envbot-doctor-"
-_NOWHERE = Repository(Author(None), lambda _: False, lambda _: (), lambda *_: None, lambda: None)
+_NOWHERE = Repository(Author(None), lambda _: False, lambda _: (), lambda *_: (), lambda: None)
 _SCRIPT = 'echo "envbot doctor: ${HOME} é"\n'
 _HOSTS = ("*.example.org", "example.com")
 _NOT_ABOUT_THE_NAME = (None, 401, 403, 404)

@@ -20,7 +20,7 @@ def plan_creation(
     replaces = latest.id if latest else None
     # Undoing an archive takes a person's consent. A first create takes none.
     reviews = [review for review in reviews if review.attended or not latest]
-    reviewed = promised(reviews, environment_id(entry.provider, entry.name, replaces)) == "create"
+    reviewed = promised(reviews, environment_id(entry.place, entry.name, replaces)) == "create"
     if latest and base and not reviewed:
         changes = _after_archiving(entry, base, latest)
     else:

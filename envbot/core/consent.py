@@ -34,9 +34,11 @@ class Consent:
 
 
 def needs_review(item: EnvironmentPlan) -> bool:
-    """Say whether writing it loses something that only the live environment knows."""
+    """Say whether writing it loses something that no file asks to lose."""
     if item.live is None or not item.writes or item.disposal == "keep":
         return False
+    if item.left_behind:
+        return True
     return item.adopts_self_hosted or deed_of(item) == "delete-config" or item.overwrites_edit
 
 
@@ -52,7 +54,7 @@ def agrees_to(consent: Consent, item: EnvironmentPlan) -> bool:
 def agrees_to_whole(consent: Consent, item: EnvironmentPlan) -> bool:
     """Say whether this exact live state was shown being overwritten altogether."""
     assert item.live
-    state = fingerprint(item.provider, item.live)
+    state = fingerprint(item.place, item.live)
     # With `on_drift: revert` a team has said that even a bot's merge may revert plain drift.
     conflicts = any(change.origin is Origin.CONFLICT for change in item.changes)
     bots_count = consent.on_drift == "revert" and item.action is Action.UPDATE and not conflicts
@@ -68,14 +70,13 @@ def agrees_to_whole(consent: Consent, item: EnvironmentPlan) -> bool:
 def agrees_to_field(consent: Consent, item: EnvironmentPlan, change: Change) -> bool:
     """Say whether this field of this exact live state was shown being overwritten."""
     assert item.live
-    field = field_fingerprint(fingerprint(item.provider, item.live), change.path)
+    field = field_fingerprint(fingerprint(item.place, item.live), change.path)
     return any(r.attended and field in r.shown.seen for r in _unspent(consent, item))
 
 
 def was_the_branchs(consent: Consent, item: EnvironmentPlan, change: Change) -> bool:
     """Say whether a review showed this live value being replaced as the branch's own."""
-    assert item.live
-    return promised(consent.reviews, value_id(item.live, change)) is not None
+    return promised(consent.reviews, value_id(item, change)) is not None
 
 
 def shown_only_to_a_bot(consent: Consent, item: EnvironmentPlan) -> bool:

@@ -1,12 +1,29 @@
 """Ownership says whose a live environment is. It is read from the environment's tags."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
-from envbot.core.model import PROJECT_TAG, Entry, Live
+from envbot.core.model import PROJECT_TAG, Entry, Live, Location
 from envbot.core.plan import Note
 from envbot.core.stamp import COMMAND_LINE, Stamp, read_stamp
 from envbot.core.tags import Author
+
+
+@dataclass(frozen=True)
+class Naming:
+    """A naming is what one file's block calls its account."""
+
+    file: str
+    project: str
+    account: str  # "" if the block gives no name
+
+
+@dataclass(frozen=True)
+class Reference:
+    """A reference is a file's mention of an environment."""
+
+    file: str
+    namesake: Entry | None = None  # the entry, if it has only the name in common
 
 
 @dataclass(frozen=True)
@@ -17,11 +34,34 @@ class Repository:
     covers: Callable[[str], bool]  # whether a file is under this run's paths
     entries_in: Callable[[str], Sequence[Entry] | None]  # () if it is gone, None if unreadable
     # The next two read the whole repository, so they are asked only about a removal or a takeover.
-    referrer: Callable[[str, Live], str | None]  # a file that refers to a provider's environment
+    references: Callable[[str, Live], Iterable[Reference]]  # to a provider's environment
     unread: Callable[[], str | None]  # names a part that could not be read, if there is one
     # The project of a deleted file, unless the file named one; None where that cannot be told.
     default_project: Callable[[str], str | None] = lambda file: None
     passes_over: Callable[[str], bool] = lambda file: False  # it exists, but is not read
+    naming: Callable[[str, str], Naming | None] = lambda file, provider: None  # None: no block
+    namings: Callable[[str], Sequence[Naming]] = lambda provider: ()  # reads the whole repository
+    # The last two say from which account the repository is looked at.
+    account: str = ""
+    departed: Collection[Location] = ()  # the entries that this change takes to another account
+
+    def referrer(self, provider: str, live: Live) -> str | None:
+        """Return a file that refers to an environment of this account, if there is one."""
+        for reference in self.references(provider, live):
+            if not (reference.namesake and self.is_elsewhere(reference.namesake, live)):
+                return reference.file
+        return None
+
+    def is_elsewhere(self, entry: Entry, live: Live) -> bool:
+        """Say whether an entry is meant for another account than the one that holds `live`.
+
+        Where either account has no name, they may be the same.
+        """
+        if entry.location in self.departed:
+            return True
+        if not self.account or entry.account in ("", self.account):
+            return False
+        return not (read_stamp(live) or Stamp()).is_of_account(entry.account)
 
 
 def is_untagged(live: Live) -> bool:
@@ -38,12 +78,12 @@ def foreign_owner(
     stamp, author = read_stamp(live) or Stamp(), repository.author
     if stamp.too_new:
         return Note("newer-stamp")
-    same_repository = _same_repository(stamp, author)
-    if same_repository is False:
+    is_ours = same_repository(stamp, author)
+    if is_ours is False:
         return Note("other-repository", {"id": stamp.repository})
     # Within one repository a project may be renamed, but another deploy branch's is its own.
     project = live.tags.get(PROJECT_TAG, entry.project)
-    may_be_renamed = same_repository and not stamp.is_of_other_branch(author.source)
+    may_be_renamed = is_ours and not stamp.is_of_other_branch(author.source)
     if not may_be_renamed and project not in (entry.project, base and base.project):
         return Note("other-project", {"theirs": project, "ours": entry.project})
     if _comes_from_other_file(stamp, entry) and _still_declared(live, stamp, entry, repository):
@@ -70,7 +110,7 @@ def is_orphan(live: Live, repository: Repository, projects: Collection[str]) -> 
     # stamp says that it was ours and not another deploy branch's.
     by_default = repository.default_project(stamp.file) == live.tags.get(PROJECT_TAG, "")
     our_branch = stamp.source == repository.author.source != COMMAND_LINE
-    ours = our_branch or (by_default and _same_repository(stamp, repository.author))
+    ours = our_branch or (by_default and same_repository(stamp, repository.author))
     return bool(ours) and not repository.entries_in(stamp.file)
 
 
@@ -79,12 +119,12 @@ def may_be_orphan(live: Live, repository: Repository) -> bool:
     stamp, author = read_stamp(live), repository.author
     if not stamp or stamp.too_new or stamp.is_of_other_branch(author.source):
         return False
-    if _same_repository(stamp, author) is False or not repository.covers(stamp.file):
+    if same_repository(stamp, author) is False or not repository.covers(stamp.file):
         return False
     return not repository.passes_over(stamp.file) and repository.entries_in(stamp.file) is not None
 
 
-def _same_repository(stamp: Stamp, author: Author) -> bool | None:
+def same_repository(stamp: Stamp, author: Author) -> bool | None:
     """Return None where either side does not know its repository's id."""
     if stamp.repository is None or author.repository is None:
         return None
@@ -104,6 +144,7 @@ def _still_declared(live: Live, stamp: Stamp, entry: Entry, repository: Reposito
     outside = not repository.covers(stamp.file)
     for other in others:
         same_environment = other.name == live.spec.name or (outside and stamp.names(other))
-        if other.provider == entry.provider and other.managed and same_environment:
+        same_account = other.provider == entry.provider and not repository.is_elsewhere(other, live)
+        if same_account and other.managed and same_environment:
             return True
     return False

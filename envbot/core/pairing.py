@@ -3,51 +3,80 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from envbot.core.diff import declared_changes
 from envbot.core.model import BLANK, Entry
 from envbot.core.plan import Action, Change, Disposal, EnvironmentPlan
 from envbot.core.problems import Problem
 
+_Scope = Callable[[Entry], str]
+_PLACE: _Scope = attrgetter("place")
+_PROVIDER: _Scope = attrgetter("provider")
+
+
+@dataclass(frozen=True)
+class Move:
+    """A move is an entry of the base whose successor has a block that may open another account."""
+
+    old: Entry
+    entry: Entry | None  # None if it is deleted, while its file's block changes
+    named: bool  # the two blocks name different accounts; else only the key's variable differs
+
 
 @dataclass(frozen=True)
 class Pairing:
     declared: tuple[tuple[Entry, Entry | None], ...] = ()  # each entry, with its base
     deleted: tuple[Entry, ...] = ()
+    # Until live state tells better, the entry of a move is a new one above. Its base is among the
+    # deleted ones only if the move is named, since a secret may merely have been renamed.
+    moves: tuple[Move, ...] = ()
 
 
 def pair(entries: Sequence[Entry], base: Sequence[Entry]) -> Pairing:
-    """Pair the entries up. One keeps its identity through a change of its name, key or file."""
+    """Pair the entries up. One keeps its identity through a change of its name, key or file.
+
+    Two accounts may have the same names and keys, so entries are paired within an account first.
+    """
     files, base_files = {e.file for e in entries}, {e.file for e in base}
+    unpaired = dict(enumerate(base))
+    paired: dict[int, Entry] = {}
 
     def key_in_moved_file(entry: Entry) -> Hashable:
         moved = (entry.file in files) != (entry.file in base_files)
         return moved and entry.key
 
-    identities: list[Callable[[Entry], Hashable]] = [
-        lambda entry: entry.name,
-        lambda entry: (entry.file, entry.key),
-        key_in_moved_file,
-    ]
-    unpaired = dict(enumerate(base))
-    paired: dict[int, Entry] = {}
-
-    def pair_by(identity: Callable[[Entry], Hashable]) -> None:
-        known = {(old.provider, identity(old)): n for n, old in unpaired.items() if identity(old)}
-        for number, entry in enumerate(entries):
-            wanted = (entry.provider, identity(entry))
+    def pair_by(scope: _Scope, identity: Callable[[Entry], Hashable]) -> None:
+        known = {(scope(old), identity(old)): n for n, old in unpaired.items() if identity(old)}
+        for number, entry in enumerate(entries) if known else ():
+            wanted = (scope(entry), identity(entry))
             if number not in paired and wanted in known:
                 paired[number] = unpaired.pop(known.pop(wanted))
 
-    for identity in identities:
-        pair_by(identity)
-    # A key that leaves one file and turns up in one other has moved, even under a new name.
-    leaving = Counter((old.provider, old.key) for old in unpaired.values() if old.managed)
-    arriving = Counter((e.provider, e.key) for n, e in enumerate(entries) if n not in paired)
-    moved = {key for key, count in leaving.items() if count == arriving[key] == 1}
-    pair_by(lambda entry: entry.managed and (entry.provider, entry.key) in moved and entry.key)
+    def pair_within(scope: _Scope) -> None:
+        pair_by(scope, lambda entry: entry.name)
+        pair_by(scope, lambda entry: entry.location)
+        pair_by(scope, key_in_moved_file)
+        # A key that leaves one file and turns up in one other has moved, even under a new name.
+        leaving = Counter((scope(old), old.key) for old in unpaired.values() if old.managed)
+        arriving = Counter((scope(e), e.key) for n, e in enumerate(entries) if n not in paired)
+        moved = {key for key, count in leaving.items() if count == arriving[key] == 1}
+        pair_by(scope, lambda e: e.managed and (scope(e), e.key) in moved and e.key)
+
+    pair_by(_PROVIDER, lambda entry: entry.name and (entry.file, entry.name))
+    pair_within(_PLACE)
+    pair_within(_PROVIDER)
     declared = tuple((entry, paired.get(number)) for number, entry in enumerate(entries))
     return Pairing(declared, tuple(unpaired.values()))
+
+
+def pair_again(pairing: Pairing) -> Pairing:
+    """Pair an account's new entries with the deleted ones that have turned out to be in it."""
+    new = [entry for entry, base in pairing.declared if entry.managed and not base]
+    found = pair(new, [old for old in pairing.deleted if old.managed])
+    bases = {entry.location: base for entry, base in found.declared}
+    declared = [(entry, base or bases.get(entry.location)) for entry, base in pairing.declared]
+    return replace(pairing, declared=tuple(declared), deleted=found.deleted)
 
 
 def takeovers(pairing: Pairing) -> Iterator[tuple[Entry, Problem]]:

@@ -100,6 +100,7 @@ class EnvironmentPlan:
     restamp: bool = False  # the tags need a write, even if no field does
     disposal: Disposal | None = None  # for a removal
     overdue: bool = False  # a removal that an earlier merge should have carried out
+    left_behind: bool = False  # a removal that follows only from its entry's having another key
     replaces: str | None = None  # the id of the archived environment that a create replaces
     deferred: bool = False  # `only` skips it, although it has something to write
     unread: str | None = None  # a part of the repository that could not be read, and may need it

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from envbot.core import diff
 from envbot.core.absence import plan_creation
 from envbot.core.matching import Inventory
-from envbot.core.model import STAMP_TAG, TYPE, Entry, Live
+from envbot.core.model import STAMP_TAG, TYPE, Entry, Live, place_of
 from envbot.core.ownership import (
     Repository,
     foreign_owner,
@@ -67,7 +68,7 @@ class Planner:
         for item in items:
             if item.action is Action.CREATE and item.entry and not item.base:
                 files_with_new.add(item.entry.file)
-        leaving = list(self._deleted(pairing.deleted, inventory, files_with_new))
+        leaving = list(self._deleted(pairing, inventory, files_with_new))
         leaving += self._orphans(inventory, files_with_new)
         return items + [self._unless_referred_to(item) for item in leaving]
 
@@ -143,18 +144,19 @@ class Planner:
     ) -> list[Live]:
         """Find what the entry was applied to. Across several merges, their reviews decide."""
         recorded = inventory.recorded_for(entry, base)
-        if self._promised(entry.name) != "update":
+        shown = partial(self._promised, entry.place)
+        if shown(entry.name) != "update":
             # One merge that removes a key and another that adds it are no rename.
-            return [live for live in recorded if self._promised(live.spec.name) not in REMOVALS]
+            return [live for live in recorded if shown(live.spec.name) not in REMOVALS]
         if recorded:
             return recorded
-        renamed = (x for x in inventory.unclaimed if self._promised(entry.name, x.id) == "update")
+        renamed = (x for x in inventory.unclaimed if shown(entry.name, x.id) == "update")
         return [live for live in renamed if inventory.owns(live, entry, base)]
 
-    def _promised(self, name: str, live_id: str | None = None) -> str | None:
+    def _promised(self, place: str, name: str, live_id: str | None = None) -> str | None:
         if not self.reviews:
             return None
-        return promised(self.reviews, environment_id(self.traits.name, name, live_id))
+        return promised(self.reviews, environment_id(place, name, live_id))
 
     def _existing(
         self, item: EnvironmentPlan, found: list[Live], external: Collection[str | None]
@@ -183,14 +185,19 @@ class Planner:
         return Note("fixed-field", {"field": TYPE, "provider": self.traits.title})
 
     def _deleted(
-        self, deleted: Sequence[Entry], inventory: Inventory, files_with_new: Collection[str]
+        self, pairing: Pairing, inventory: Inventory, files_with_new: Collection[str]
     ) -> Iterator[EnvironmentPlan]:
-        for base in deleted:
+        # Where only a key's variable changed, a wrong secret could pass for a move.
+        implied = {move.old.location for move in pairing.moves if move.entry and not move.named}
+        moved = {move.old.location for move in pairing.moves if move.entry}
+        for base in pairing.deleted:
             if not base.managed:
                 continue
             named = [live for live in inventory.named(base.name) if inventory.owns(live, base)]
             for live in inventory.claim(named or inventory.recorded_for(base)):
-                yield self._removal(live, base, _RENAME_HINT if base.file in files_with_new else ())
+                may_be_renamed = base.file in files_with_new and base.location not in moved
+                removal = self._removal(live, base, _RENAME_HINT if may_be_renamed else ())
+                yield replace(removal, left_behind=base.location in implied)
 
     def _orphans(
         self, inventory: Inventory, files_with_new: Collection[str]
@@ -202,19 +209,32 @@ class Planner:
                 continue
             ours = is_orphan(live, self.repository, self.projects)
             # A review without live state has only the name, which another project may have by now.
-            shown = self._promised(live.spec.name, live.id)
-            overdue = (shown or (ours and self._promised(live.spec.name))) in REMOVALS
+            account = self._account_of(stamp.file)
+            shown = partial(self._promised, place_of(self.traits.name, account), live.spec.name)
+            overdue = (shown(live.id) or (ours and shown())) in REMOVALS
             if not ours and not overdue:
                 continue
             hint = _RENAME_HINT if stamp.file in files_with_new else ()
             if self.prune:
-                yield self._removal(live, None, hint)
+                item = self._removal(live, None, hint)
             elif overdue:
-                yield replace(self._removal(live, None, ()), overdue=True)
+                item = replace(self._removal(live, None, ()), overdue=True)
             else:
                 live = self._as_managed(live, None)
-                orphan = EnvironmentPlan(Action.ORPHAN, self.traits.name, live.spec.name, live=live)
-                yield replace(orphan, notes=(Note("orphan", {"file": stamp.file}), *hint))
+                item = EnvironmentPlan(Action.ORPHAN, self.traits.name, live.spec.name, live=live)
+                item = replace(item, notes=(self._why_orphaned(stamp.file), *hint))
+            yield replace(item, found_in=account)
+
+    def _account_of(self, file: str) -> str:
+        """Return the name of this account, unless the file uses it without giving it one."""
+        naming = self.repository.naming(file, self.traits.name)
+        return "" if naming and not naming.account else self.repository.account
+
+    def _why_orphaned(self, file: str) -> Note:
+        naming = self.repository.naming(file, self.traits.name)
+        if naming and naming.account not in ("", self.repository.account):
+            return Note("orphan-of-move", {"file": file, "account": naming.account})
+        return Note("orphan", {"file": file})
 
     def _removal(self, live: Live, base: Entry | None, notes: tuple[Note, ...]) -> EnvironmentPlan:
         disposal, live = self.on_remove, self._as_managed(live, base)
@@ -233,7 +253,8 @@ class Planner:
         assert item.live
         if file := self.repository.referrer(item.provider, item.live):
             stays = EnvironmentPlan(Action.NONE, item.provider, item.name, base=item.base)
-            return replace(stays, notes=(Note("still-referred", {"file": file}),))
+            notes = (Note("still-referred", {"file": file}),)
+            return replace(stays, notes=notes, found_in=item.found_in)
         return replace(item, unread=self.repository.unread())
 
 

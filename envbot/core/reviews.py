@@ -44,17 +44,17 @@ def record(items: Iterable[EnvironmentPlan], keeps_drift: bool) -> Shown:
     going.sort(key=lambda item: item.action is not Action.REMOVE)
     deeds = {}
     for item in going:
-        deeds[environment_id(item.provider, item.name)] = deed_of(item)
+        deeds[environment_id(item.place, item.name)] = deed_of(item)
         # Where the name does not tell which live environment is meant, its id is recorded too.
         renamed = item.live and item.live.spec.name != item.name
         if item.live and (renamed or item.action is Action.REMOVE):
-            deeds[environment_id(item.provider, item.name, item.live.id)] = deed_of(item)
+            deeds[environment_id(item.place, item.name, item.live.id)] = deed_of(item)
         if item.replaces:
-            deeds[environment_id(item.provider, item.name, item.replaces)] = "create"
+            deeds[environment_id(item.place, item.name, item.replaces)] = "create"
     for item in going:
         for change in item.changes:
             if item.live and change.stamped:
-                deeds[value_id(item.live, change)] = "update"
+                deeds[value_id(item, change)] = "update"
     return Shown(fingerprints_shown(going), dict(list(deeds.items())[:MOST_DEEDS]), keeps_drift)
 
 
@@ -64,15 +64,17 @@ def deed_of(item: EnvironmentPlan) -> str:
     return item.disposal or ("create" if item.action is Action.CREATE else "update")
 
 
-def environment_id(provider: str, name: str, live_id: str | None = None) -> str:
+def environment_id(place: str, name: str, live_id: str | None = None) -> str:
     """Name an environment in a record: any that has this name, or just one."""
-    return digest([provider, name, live_id] if live_id else [provider, name], 8)
+    return digest([place, name, live_id] if live_id else [place, name], 8)
 
 
-def value_id(live: Live, change: Change) -> str:
+def value_id(item: EnvironmentPlan, change: Change) -> str:
     """Name a live value that a review showed as the branch's own, until the next counted write."""
-    stamp = read_stamp(live)
-    return digest([live.id, change.path, change.before, stamp and stamp.writes], 8)
+    assert item.live
+    stamp = read_stamp(item.live)
+    value = [item.live.id, change.path, change.before, stamp and stamp.writes]
+    return digest([*value, item.account] if item.account else value, 8)
 
 
 def promised(reviews: Sequence[Review], *ids: str) -> str | None:
@@ -89,16 +91,19 @@ def ids_of(item: EnvironmentPlan) -> list[str]:
     """Return every id under which a review may have recorded the environment."""
     others = (item.base, item.live and item.live.spec)
     names = dict.fromkeys([item.name, *(other.name for other in others if other)])
-    return [environment_id(item.provider, name) for name in names]
+    ids = [environment_id(item.place, name) for name in names]
+    if item.left_behind and item.live:  # its name alone stands for its successor
+        ids.insert(0, environment_id(item.place, item.name, item.live.id))
+    return ids
 
 
-def fingerprint(provider: str, live: Live) -> str:
+def fingerprint(place: str, live: Live) -> str:
     """Name one exact live state.
 
     The stamp's count of writes is part of the state. An edit that is put back after an apply has
     reverted it is thus a new state, which no earlier review can have shown.
     """
-    state: list[object] = [provider, live.id, live.spec.fields]
+    state: list[object] = [place, live.id, live.spec.fields]
     stamp = read_stamp(live)
     if stamp and stamp.writes:
         state.append(stamp.writes)
@@ -121,10 +126,10 @@ def fingerprints_shown(items: Iterable[EnvironmentPlan]) -> frozenset[str]:
             continue
         unstamped = [change.path for change in item.written if not change.stamped]
         if item.keeps_drift:
-            state = fingerprint(item.provider, item.live)
+            state = fingerprint(item.place, item.live)
             shown |= {field_fingerprint(state, path) for path in unstamped}
         elif unstamped or item.adopts_self_hosted or item.action is Action.REMOVE:
-            shown.add(fingerprint(item.provider, item.live))
+            shown.add(fingerprint(item.place, item.live))
     return frozenset(shown)
 
 

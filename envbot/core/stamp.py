@@ -18,7 +18,7 @@ COMMAND_LINE = "local"  # the source of a stamp that no deploy branch wrote
 
 _PATH_CHARS, _CHUNK_CHARS = 4, 10
 _LONGEST_KEY = 40
-_SOURCE_MARK, _LINEAGE_MARK = "@", "#"  # no hash starts with either
+_SOURCE_MARK, _LINEAGE_MARK, _ACCOUNT_MARK = "@", "#", "%"  # no hash starts with any of them
 _WRITES_WRAP = 0xFFFF
 _CANONICAL = json.JSONEncoder(sort_keys=True, separators=(",", ":"))
 
@@ -37,6 +37,7 @@ class Stamp:
     source: str | None = None  # where it was applied from; None where it does not say
     writes: int = 0  # how often its fields were written; a review's consent is for one count
     lineage: str | None = None  # the same for the environment and its duplicates, and no other
+    account: str | None = None  # a hash of the name that its file gave the account, if any
     too_new: bool = False
 
     def holds(self, path: str, value: Value) -> bool:
@@ -67,13 +68,19 @@ class Stamp:
     def is_of_other_branch(self, source: str) -> bool:
         return not self.speaks_for(source) and self.source != COMMAND_LINE
 
+    def is_of_account(self, name: str) -> bool:
+        """Say whether it was applied to an account of this name. No name matches no stamp."""
+        return self.account is not None and self.account == account_mark(name)
+
     def encoded(self) -> str:
-        """Return the tag's text. A mark that does not fit is left out, the lineage first."""
+        """Return the tag's text. A mark that does not fit is left out, the last one first."""
         marks = []
         if self.source:
             marks.append(f"{_SOURCE_MARK}{self.source}{self.writes:04x}")
         if self.lineage:
             marks.append(_LINEAGE_MARK + self.lineage)
+        if self.account:
+            marks.append(_ACCOUNT_MARK + self.account)
         data = {"v": VERSION, "repo": self.repository, "file": self.file, "key": self.key}
         while True:
             fields = "".join((*self.hashes, *marks))
@@ -86,6 +93,12 @@ class Stamp:
 def source_of(branch: str | None) -> str:
     """Return how a stamp names a deploy branch, or the command line for None."""
     return COMMAND_LINE if branch is None else digest(branch, len(COMMAND_LINE))
+
+
+@cache
+def account_mark(name: str) -> str | None:
+    """Return how a stamp names an account, or None for one without a name."""
+    return digest(name, _CHUNK_CHARS - 1) if name else None
 
 
 def lineage_from(seed: object) -> str:
@@ -138,7 +151,7 @@ def _parse(text: str) -> Stamp | None:
 
 
 def _with_chunks(repository: str | None, file: str, key: str, fields: str) -> Stamp | None:
-    hashes, source, writes, lineage = [], None, 0, None
+    hashes, source, writes, lineage, account = [], None, 0, None, None
     for start in range(0, len(fields), _CHUNK_CHARS):
         chunk = fields[start : start + _CHUNK_CHARS]
         if chunk.startswith(_SOURCE_MARK):
@@ -148,9 +161,11 @@ def _with_chunks(repository: str | None, file: str, key: str, fields: str) -> St
             writes = int(count, 16)
         elif chunk.startswith(_LINEAGE_MARK):
             lineage = chunk[1:]
+        elif chunk.startswith(_ACCOUNT_MARK):
+            account = chunk[1:]
         else:
             hashes.append(chunk)
-    return Stamp(repository, file, key, tuple(hashes), source, writes, lineage)
+    return Stamp(repository, file, key, tuple(hashes), source, writes, lineage, account)
 
 
 @cache

@@ -8,6 +8,7 @@ from envbot.core.model import PROJECT_TAG, RESOURCE_TAG, STAMP_TAG, Entry, Live
 from envbot.core.stamp import (
     COMMAND_LINE,
     Stamp,
+    account_mark,
     field_hashes,
     lineage_from,
     next_count,
@@ -108,4 +109,5 @@ def _implied_lineage(stamp: Stamp, tags: Tags) -> str:
 
 
 def _tags(entry: Entry, stamp: Stamp) -> Tags:
+    stamp = replace(stamp, account=account_mark(entry.account))
     return {PROJECT_TAG: entry.project, RESOURCE_TAG: entry.name, STAMP_TAG: stamp.encoded()}

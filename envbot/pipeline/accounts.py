@@ -10,28 +10,41 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, partial
 
 from envbot.core.model import Entry, Location
-from envbot.core.pairing import Pairing
+from envbot.core.pairing import Move, Pairing
 from envbot.core.plan import Risk
 from envbot.declaration.load import Declarations
 from envbot.providers.account import named_workspace, written_address, written_variable
 
 Block = Mapping[str, str]
 
+_MOVE_CAUSES = ("moved", "key-changed")
 _WORKSPACE_CAUSES = ("workspace-changed", "workspace-left")
 
 
 def follow_accounts(pairing: Pairing, head: Declarations, base: Declarations) -> Pairing:
-    """Return the pairing without the base's entries that stay behind in another workspace."""
+    """Return the pairing with its moves between accounts.
+
+    What stays behind in another workspace, or on a provider that its file drops, is left out: it
+    is neither a base nor a removal.
+    """
     cause_of = cache(partial(_cause, head, base))
-    declared = []
+    declared: list[tuple[Entry, Entry | None]] = []
+    deleted, moves = [], []
     for entry, old in pairing.declared:
-        is_new_here = old and cause_of(old.file, entry.file, old.provider) in _WORKSPACE_CAUSES
-        declared.append((entry, None if is_new_here else old))
-    deleted = []
-    for old in pairing.deleted:
-        if cause_of(old.file, old.file, old.provider) not in _WORKSPACE_CAUSES:
+        cause = cause_of(old.file, entry.file, old.provider) if old else None
+        declared.append((entry, None if cause in (*_MOVE_CAUSES, *_WORKSPACE_CAUSES) else old))
+        if old and old.managed and cause in _MOVE_CAUSES:
+            moves.append(Move(old, entry, named=cause == "moved"))
+        if old and old.managed and cause == "moved":
             deleted.append(old)
-    return Pairing(tuple(declared), tuple(deleted))
+    for old in pairing.deleted:
+        cause = cause_of(old.file, old.file, old.provider)
+        is_dropped = old.file in head.documents and _block(head, old.file, old.provider) is None
+        if cause not in _WORKSPACE_CAUSES and not is_dropped:
+            deleted.append(old)
+        if old.managed and cause in _MOVE_CAUSES:
+            moves.append(Move(old, None, named=cause == "moved"))
+    return Pairing(tuple(declared), tuple(deleted), tuple(moves))
 
 
 def account_risks(pairing: Pairing, head: Declarations, base: Declarations) -> list[Risk]:

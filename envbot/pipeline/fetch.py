@@ -1,14 +1,20 @@
 """Fetching reads live state and nothing else. Each account is listed once, side by side."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from envbot.core.copies import mark_copies
 from envbot.core.model import Entry, Live
 from envbot.core.ownership import may_be_orphan
-from envbot.core.pairing import Pairing
+from envbot.core.pairing import Move, Pairing
 from envbot.core.problems import EnvbotError, Problem
+from envbot.declaration.document import Document
+from envbot.pipeline.fetched import Fetched as Fetched
+from envbot.pipeline.fetched import settle_moves
 from envbot.pipeline.load import Changeset, locate
+from envbot.pipeline.repository import namings_in
 from envbot.pipeline.run import Run
 from envbot.providers.account import Account, expand, resolve
 from envbot.providers.client import Client
@@ -20,22 +26,15 @@ _ACCOUNTS_AT_ONCE = 8
 Connector = Callable[[Run, str, Mapping[str, str]], Account]
 
 
-@dataclass(frozen=True)
-class Fetched:
-    """This is one account's part of a changeset, with what is live there or why that is unknown."""
-
-    files: Sequence[str]
-    pairing: Pairing
-    client: Client | None = None  # None if the account could not be read
-    lives: Sequence[Live] = ()
-    archived: Sequence[Live] = ()  # listed only if they may explain something
-    problem: Problem | None = None
+_Key = Account | Problem  # an account, or what keeps one from being opened
+_Connect = Callable[[Document, str], _Key]
 
 
 @dataclass
 class _Share:
     """A share collects the part of a changeset that one account holds."""
 
+    provider: str
     files: list[str] = field(default_factory=list)
     declared: list[tuple[Entry, Entry | None]] = field(default_factory=list)
     deleted: list[Entry] = field(default_factory=list)
@@ -52,67 +51,104 @@ def fetch(run: Run, changeset: Changeset, connector: Connector = resolve_account
     """Read every account that the changeset uses. An invalid changeset causes no request."""
     if not changeset.valid:
         return []
-    shares = _share_out(run, changeset, connector)
+    connect = _connecting_once(run, connector)
+    shares = _share_out(changeset, connect)
+    routes = _routes(changeset, connect)
+    for (old, _), moves in routes.items():
+        shares.setdefault(old, _Share(moves[0].old.provider))
+    in_moves = {key for route in routes for key in route}
+    shares = _worth_reading(shares, in_moves)
 
-    def read(account: Account | Problem) -> Fetched:
+    def read(account: _Key) -> Fetched:
         share = shares[account]
-        unread = Fetched(share.files, Pairing(tuple(share.declared), tuple(share.deleted)))
+        unread = _unread(changeset, share)
         if isinstance(account, Problem):
-            return replace(unread, problem=_with_file(account, changeset, share.files[0]))
+            return replace(unread, problem=_with_file(account, changeset, share.files))
         try:
-            return _read(run, changeset, account, unread)
+            return _read(run, changeset, account, unread, account in in_moves)
         except EnvbotError as error:
             return replace(unread, problem=error.problem)
 
     try:
-        return list(side_by_side(read, shares, _ACCOUNTS_AT_ONCE))
+        fetched = dict(zip(shares, side_by_side(read, shares, _ACCOUNTS_AT_ONCE), strict=True))
     except KeyboardInterrupt:
         run.stop.set()
         raise
+    return settle_moves(fetched, routes)
 
 
-def _with_file(problem: Problem, changeset: Changeset, file: str) -> Problem:
+def _with_file(problem: Problem, changeset: Changeset, files: Sequence[str]) -> Problem:
     """Name a single-environment file that needs a credential, since it shows no provider itself."""
-    if problem.code == "missing-credential" and changeset.document(file).single:
-        return replace(problem, file=file)
+    if problem.code == "missing-credential" and files and changeset.document(files[0]).single:
+        return replace(problem, file=files[0])
     return problem
 
 
-def _share_out(
-    run: Run, changeset: Changeset, connector: Connector
-) -> dict[Account | Problem, _Share]:
-    """Divide the changeset by account, or by the problem that keeps one from being opened."""
-    shares: dict[Account | Problem, _Share] = {}
-    by_block: dict[tuple[str, str], _Share] = {}
+def _connecting_once(run: Run, connector: Connector) -> _Connect:
+    """Return a function that opens the account of a file's block, once for equal blocks."""
 
+    @cache
+    def connect(provider: str, block: tuple[tuple[str, str], ...]) -> _Key:
+        try:
+            return connector(run, provider, dict(block))
+        except EnvbotError as error:
+            return error.problem
+
+    return lambda document, provider: connect(provider, tuple(document.providers[provider].items()))
+
+
+def _share_out(changeset: Changeset, connect: _Connect) -> dict[_Key, _Share]:
+    """Divide the changeset by account. The base's entries that may have moved are in no share."""
+    shares: dict[_Key, _Share] = {}
+
+    @cache
     def share(file: str, provider: str) -> _Share:
-        if (file, provider) not in by_block:
-            key: Account | Problem
-            try:
-                key = connector(run, provider, changeset.document(file).providers[provider])
-            except EnvbotError as error:
-                key = error.problem
-            by_block[file, provider] = shares.setdefault(key, _Share())
-            shares[key].files.append(file)
-        return by_block[file, provider]
+        found = shares.setdefault(connect(changeset.document(file), provider), _Share(provider))
+        found.files.append(file)
+        return found
 
     for entry, base in changeset.pairing.declared:
         share(entry.file, entry.provider).declared.append((entry, base))
+    moving = {(move.old.provider, move.old.location) for move in changeset.pairing.moves}
     for entry in changeset.pairing.deleted:
-        share(entry.file, entry.provider).deleted.append(entry)
-    with_entries = set(shares)
-    # A provider with no entries may still hold orphans; it is read if its credential is at hand.
+        if (entry.provider, entry.location) not in moving:
+            share(entry.file, entry.provider).deleted.append(entry)
     for file, document in changeset.head.documents.items():
         for provider in document.providers:
             share(file, provider)
+    return shares
+
+
+def _routes(changeset: Changeset, connect: _Connect) -> dict[tuple[_Key, _Key], list[Move]]:
+    """Group the moves by the accounts that the base's block and today's open."""
+    routes = defaultdict(list)
+    for move in changeset.pairing.moves:
+        assert changeset.base
+        before = changeset.base.documents[move.old.file]
+        after = changeset.head.documents[(move.entry or move.old).file]
+        routes[connect(before, move.old.provider), connect(after, move.old.provider)].append(move)
+    return routes
+
+
+def _worth_reading(shares: dict[_Key, _Share], in_moves: Set[_Key]) -> dict[_Key, _Share]:
+    """Drop each account that has no entries and no credential. Any other may hold orphans."""
     wanted = {}
-    for key, each in shares.items():
-        if key in with_entries or isinstance(key, Account):
-            wanted[key] = each
+    for key, share in shares.items():
+        if share.declared or share.deleted or key in in_moves or isinstance(key, Account):
+            wanted[key] = share
     return wanted or shares
 
 
-def _read(run: Run, changeset: Changeset, account: Account, unread: Fetched) -> Fetched:
+def _unread(changeset: Changeset, share: _Share) -> Fetched:
+    documents = [changeset.head.documents[x] for x in share.files if x in changeset.head.documents]
+    namings = [each for each in namings_in(documents, share.provider) if each.account]
+    pairing = Pairing(tuple(share.declared), tuple(share.deleted))
+    return Fetched(share.provider, share.files, pairing, namings)
+
+
+def _read(
+    run: Run, changeset: Changeset, account: Account, unread: Fetched, in_move: bool
+) -> Fetched:
     declared = []
     for entry, base in unread.pairing.declared:
         declared.append((_with_expanded_id(run, changeset, entry), base))
@@ -124,7 +160,9 @@ def _read(run: Run, changeset: Changeset, account: Account, unread: Fetched) -> 
         if found and not found.archived:
             lives.append(found)
     pairing = replace(unread.pairing, declared=tuple(declared))
-    archived = client.list_archived() if _archive_matters(changeset, pairing, lives) else []
+    # An archived environment may be all that shows two credentials to be of one account.
+    with_archive = in_move or _archive_matters(changeset, pairing, lives)
+    archived = client.list_archived() if with_archive else []
     lives = mark_copies(lives, archived)
     return replace(unread, pairing=pairing, client=client, lives=lives, archived=archived)
 

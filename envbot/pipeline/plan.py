@@ -8,8 +8,10 @@ from envbot.core.plan import Action, EnvironmentPlan, Note, Plan, Step
 from envbot.core.planner import Planner
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.reviews import Review
-from envbot.pipeline.fetch import Fetched
+from envbot.pipeline.fetched import Fetched
+from envbot.pipeline.guard import check_account
 from envbot.pipeline.load import Changeset
+from envbot.pipeline.repository import namings_in
 from envbot.pipeline.run import Run
 from envbot.providers.client import Client
 
@@ -39,6 +41,8 @@ def make_plan(
         if fetched.client:
             account = _live_account(run, changeset, fetched, fetched.client, reviews)
             try:
+                if wrong := check_account(changeset, fetched, accounts, account.planner.repository):
+                    raise EnvbotError(wrong)
                 items = account.planner.plan(fetched.pairing, fetched.lives, fetched.archived)
             except EnvbotError as error:  # the planner may have to read more of the repository
                 problem = error.problem
@@ -62,15 +66,29 @@ def _live_account(
     run: Run, changeset: Changeset, fetched: Fetched, client: Client, reviews: Sequence[Review]
 ) -> LiveAccount:
     # Two credentials can open one account: what the other's files declare is no orphan here.
-    others = changeset.head.documents.keys() - set(fetched.files)
+    # But what a file has left here before it named another account is one.
+    files = {*fetched.files, *_files_of_other_accounts(changeset, fetched)}
+    others = changeset.head.documents.keys() - files
     whole = changeset.repository
-    repository = replace(whole, covers=lambda file: file not in others and whole.covers(file))
-    projects = {changeset.document(file).project for file in fetched.files}
+    repository = replace(
+        whole,
+        covers=lambda file: file not in others and whole.covers(file),
+        account=fetched.account,
+        departed=fetched.departed,
+    )
+    projects = {changeset.document(file).project for file in files}
     settings = run.settings
     planner = Planner(
         client.traits, repository, projects, settings.on_remove, settings.prune, reviews
     )
     return LiveAccount(client, planner, fetched.lives, fetched.files)
+
+
+def _files_of_other_accounts(changeset: Changeset, fetched: Fetched) -> list[str]:
+    if not fetched.account:
+        return []
+    namings = namings_in(list(changeset.head.documents.values()), fetched.provider)
+    return [each.file for each in namings if each.account not in ("", fetched.account)]
 
 
 def _unread_steps(fetched: Fetched) -> list[Step[LiveAccount]]:

@@ -5,15 +5,17 @@ They are read only when it asks, which it does before a removal or a takeover.
 
 import posixpath
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, partial
 
 from envbot.core.model import Entry, Live
-from envbot.core.ownership import Repository
+from envbot.core.ownership import Naming, Reference, Repository
 from envbot.core.problems import EnvbotError
 from envbot.core.stamp import read_stamp
+from envbot.declaration.document import Document
 from envbot.declaration.load import Declarations, load
 from envbot.declaration.parse import parse
 from envbot.pipeline.run import Run
@@ -26,32 +28,56 @@ from envbot.source.tree import Tree
 class _References:
     """These are the environments that any file of the repository refers to."""
 
-    files: dict[tuple[str, str], str]  # by provider, and name or id
+    found: dict[tuple[str, str], list[Reference]]  # by provider, and name or id
+    documents: Sequence[Document]
     broken: dict[str, bytes]  # files that are too broken to say what they refer to
     unread: str | None  # a file or folder that could not be read at all
 
 
 def describe(run: Run, paths: Sequence[str], tree: Tree, head: Declarations) -> Repository:
     references = cache(partial(_find_references, run, tree, head))
-    entries_in = cache(partial(_entries_in, run, tree, head))
+    document_at = cache(partial(_document_at, run, tree, head))
 
-    def referrer(provider: str, live: Live) -> str | None:
-        return _referrer(references(), provider, live) or _stamped_file(entries_in, provider, live)
+    def entries_in(file: str) -> Sequence[Entry] | None:
+        found = document_at(file)
+        if found is None:
+            return None
+        return found[0].entries if found else ()
+
+    def references_to(provider: str, live: Live) -> Iterator[Reference]:
+        yield from _references_to(references(), provider, live)
+        yield from _in_stamped_file(entries_in, provider, live)
+
+    def naming(file: str, provider: str) -> Naming | None:
+        return next(iter(namings_in(document_at(file) or (), provider)), None)
 
     return Repository(
         author=run.author,
         covers=cache(partial(covers, paths)),
         entries_in=entries_in,
-        referrer=referrer,
+        references=references_to,
         unread=lambda: references().unread,
         default_project=partial(_default_project, run, head),
         passes_over=cache(partial(_passes_over, tree, head)),
+        naming=naming,
+        namings=cache(lambda provider: namings_in(references().documents, provider)),
     )
 
 
-def _entries_in(run: Run, tree: Tree, head: Declarations, file: str) -> Sequence[Entry] | None:
+def namings_in(documents: Sequence[Document], provider: str) -> list[Naming]:
+    """Return what each file that has a block for the provider calls its account."""
+    namings = []
+    for document in documents:
+        if provider in document.providers:
+            account = document.providers[provider].get("account") or ""
+            namings.append(Naming(document.file, document.project, account))
+    return namings
+
+
+def _document_at(run: Run, tree: Tree, head: Declarations, file: str) -> Sequence[Document] | None:
+    """Return the file's one document, none if the file is gone, or None if it cannot be read."""
     if file in head.documents:
-        return head.documents[file].entries
+        return [head.documents[file]]
     if file.startswith("/") or ".." in file.split("/"):  # a stamp is not to be trusted
         return ()
     try:
@@ -61,7 +87,7 @@ def _entries_in(run: Run, tree: Tree, head: Declarations, file: str) -> Sequence
     if raw is None:
         return ()
     document, _ = parse(file, raw, run.load_options)
-    return document.entries if document else None
+    return [document] if document else None
 
 
 def _passes_over(tree: Tree, head: Declarations, file: str) -> bool:
@@ -84,11 +110,14 @@ def _default_project(run: Run, head: Declarations, file: str) -> str | None:
 
 def _find_references(run: Run, tree: Tree, head: Declarations) -> _References:
     everything = load(tree, ["."], run.load_options, reuse=head, everywhere=True)
-    files = {}
-    for entry in (*everything.entries, *head.entries):
-        files[entry.provider, entry.name] = entry.file
+    documents = list({**everything.documents, **head.documents}.values())
+    found = defaultdict(list)
+    for entry in reversed((*everything.entries, *head.entries)):
+        found[entry.provider, entry.name].append(Reference(entry.file, entry))
         with suppress(EnvbotError):  # a variable that only another job sets
-            files[entry.provider, expand(entry.external_id or "", run.env)] = entry.file
+            if entry.external_id:
+                id = expand(entry.external_id, run.env)
+                found[entry.provider, id].append(Reference(entry.file))
     broken = {}
     for file in everything.broken:
         with suppress(EnvbotError):
@@ -97,35 +126,32 @@ def _find_references(run: Run, tree: Tree, head: Declarations) -> _References:
     for problem in everything.problems:
         if problem.code == "unreadable-file":
             unread = f"`{problem.file}`"
-    return _References(files, broken, unread)
+    return _References(dict(found), documents, broken, unread)
 
 
-def _referrer(references: _References, provider: str, live: Live) -> str | None:
+def _references_to(references: _References, provider: str, live: Live) -> Iterator[Reference]:
     words = live.spec.name, live.id
     for word in words:
-        if file := references.files.get((provider, word)):
-            return file
+        yield from references.found.get((provider, word), ())
     for file, raw in references.broken.items():
         if any(_mentions(raw, word) for word in words):
-            return file
-    return None
+            yield Reference(file)
 
 
-def _stamped_file(
+def _in_stamped_file(
     entries_in: Callable[[str], Sequence[Entry] | None], provider: str, live: Live
-) -> str | None:
-    """Return the file that the stamp names, if that still declares the environment.
+) -> Iterator[Reference]:
+    """Give the entry of the file that the stamp names, if that still declares the environment.
 
     The search for references leaves out a file that only its folder speaks for. A stamp shows that
     some run does read it.
     """
     stamp = read_stamp(live)
     if not stamp or not stamp.file:
-        return None
+        return
     for entry in entries_in(stamp.file) or ():
         if (entry.provider, entry.name) == (provider, live.spec.name):
-            return stamp.file
-    return None
+            yield Reference(stamp.file, entry)
 
 
 def _mentions(raw: bytes, word: str) -> bool:

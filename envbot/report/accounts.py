@@ -14,7 +14,7 @@ def account_sentence(risk: Risk) -> str:
     """Return what a change does to the account of a file's entries. Names stand in backticks."""
     details = risk.details
     file, provider = details["file"], details["provider"]
-    match details.get("cause", risk.code):
+    match details["cause"]:
         case "provider-dropped":
             return f"`{file}` drops `{provider}`: its environments there stay, unmanaged."
         case "address-changed":

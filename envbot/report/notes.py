@@ -39,6 +39,7 @@ SENTENCES = {
     "forwarded": "A forwarded agent uses it, so it lives behind another {provider} API.",
     "not-read": "Its live state could not be read.",
     "orphan": "`{file}` no longer declares it. Declare it, or apply with `prune`.",
+    "orphan-of-move": "`{file}` is now for the account `{account}`. Apply with `prune`.",
     "rename-hint": (
         "If this is a rename, it loses the id: changing both the key and the live name is a create "
         "and a remove. Set `name` to the old live name first, and change it in a later step."
@@ -127,14 +128,21 @@ SENTENCES = {
         "checks what it can store."
     ),
 }
+# What the gate holds for the sake of live edits, it also holds where a key may be the wrong one.
+_LEFT_BEHIND = (
+    "Its entry now has a key for another account, and nobody was shown this copy being removed as "
+    "it is now. If that key is the right one, remove the copy in the console."
+)
 
 
 def note_text(item: EnvironmentPlan) -> str:
     """Return the sentences that explain the environment's state, or nothing."""
-    return " ".join(map(_sentence, item.notes))
+    return " ".join(_sentence(item, note) for note in item.notes)
 
 
-def _sentence(note: Note) -> str:
+def _sentence(item: EnvironmentPlan, note: Note) -> str:
+    if item.left_behind and note.code == "removal-loses-edit":
+        return _LEFT_BEHIND
     details = {}
     for name, value in note.details.items():
         if isinstance(value, list):

@@ -5,7 +5,7 @@ from itertools import count
 
 from envbot.core.copies import mark_copies
 from envbot.core.model import PROJECT_TAG, RESOURCE_TAG, STAMP_TAG, Entry, Live, Spec
-from envbot.core.ownership import Repository
+from envbot.core.ownership import Reference, Repository
 from envbot.core.pairing import pair
 from envbot.core.planner import Planner
 from envbot.core.stamp import COMMAND_LINE, source_of
@@ -53,10 +53,11 @@ def planner(entries, *, repository="1", elsewhere=(), provider="qoder", **option
         Author(repository, MAIN if repository else COMMAND_LINE),
         covers=lambda file: file not in outside,
         entries_in=entries_in,
-        referrer=lambda _, live: next(
-            (e.file for e in elsewhere if live.spec.name == e.name or live.id == e.external_id),
-            None,
-        ),
+        references=lambda _, live: [
+            Reference(e.file)
+            for e in elsewhere
+            if live.spec.name == e.name or live.id == e.external_id
+        ],
         unread=lambda: unread,
         default_project=options.pop("folders", {}).get,
     )

@@ -242,7 +242,7 @@ def test_a_record_names_each_deed_and_nothing_that_stays():
             environment_id("qoder", "updated"): "update",
             environment_id("qoder", "gone"): "archive",
             environment_id("qoder", "gone", lives[2].id): "archive",
-            value_id(lives[0], items[0].changes[0]): "update",
+            value_id(items[0], items[0].changes[0]): "update",
             environment_id("qoder", "back"): "create",
             environment_id("qoder", "back", archived[0].id): "create",
         },
@@ -361,7 +361,7 @@ def test_a_rename_is_recorded_with_the_id_of_its_environment():
 def test_a_values_id_stays_as_comments_have_stored_it():
     live = replace(applied(OLD), id="env_1")
     (change,) = planned(live).changes
-    assert value_id(live, change) == "vJAw7CLc"
+    assert value_id(planned(live), change) == "vJAw7CLc"
 
 
 def test_a_create_does_not_keep_what_follows_it_out_of_the_record():

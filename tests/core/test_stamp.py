@@ -74,6 +74,22 @@ def test_the_source_fits_beside_the_longest_stamp_that_is_valid():
     assert (len(text), stamped(text).source, stamped(text).lineage) == (MAX_LENGTH, MAIN, None)
 
 
+def test_the_account_is_one_more_mark_which_no_field_is_taken_for():
+    stamp = stamped(MARKED.replace('a_k"', 'a_k%QSC_DonDC"'))
+    assert (stamp.is_of_account("prod"), stamp.is_of_account("staging")) == (True, False)
+    assert replace(stamp, account=None) == stamped(MARKED)
+    assert not any(stamped(VERSION_1).is_of_account(name) for name in ("", "prod"))
+
+
+@pytest.mark.parametrize(("spare", "marks"), [(0, "@"), (10, "@#"), (20, "@#%")])
+def test_the_account_takes_no_room_from_the_declaration_or_the_other_marks(spare, marks):
+    room = MAX_LENGTH - len(shortest_stamp(entry(file=""), "9" * 20))
+    named = replace(entry(file="f" * (room - spare)), account="prod")
+    assert len(shortest_stamp(named, "9" * 20)) == MAX_LENGTH - spare
+    text = tags_for_create(named, Author("9" * 10, MAIN), "nonce")[STAMP_TAG]
+    assert (len(text), "".join(each for each in text if each in "@#%")) == (MAX_LENGTH, marks)
+
+
 def test_the_count_of_writes_never_returns_to_zero():
     assert [next_count(each) for each in (0, 1, 0xFFFF)] == [1, 2, 1]
 

@@ -11,7 +11,7 @@ from envbot.core.consent import Consent
 from envbot.core.copies import mark_copies
 from envbot.core.history import is_settled
 from envbot.core.model import PROJECT_TAG, STAMP_TAG, Entry, Live, Spec
-from envbot.core.ownership import Repository
+from envbot.core.ownership import Reference, Repository
 from envbot.core.pairing import pair
 from envbot.core.plan import Action, Origin, Outcome, Permit, Plan, Step
 from envbot.core.planner import Planner
@@ -259,9 +259,9 @@ class MemoryWorld:
             self.author(branch),
             covers=lambda file: True,
             entries_in=lambda file: [entry_of(file, files[file])] if file in files else (),
-            referrer=lambda _, live: next(
-                (f for f in files if files[f].name == live.spec.name), None
-            ),
+            references=lambda _, live: [
+                Reference(e.file, e) for e in entries if e.name == live.spec.name
+            ],
             unread=lambda: None,
         )
         projects = {"staging" if branch == "staging" else "shop"}
