@@ -1,6 +1,10 @@
 """Usage says who would notice a change to an environment."""
 
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from urllib.parse import urlsplit
+
+from envbot.core.model import Spec
 
 
 @dataclass(frozen=True)
@@ -23,13 +27,29 @@ class Usage:
     deployments: int = 0  # the active ones
     capped: bool = False  # the scan stopped early, so each number is a lower bound
     use_capped: bool = False  # it was the scan of running sessions or deployments that did
-    files: tuple[str, ...] = ()  # the other files of the repository that refer to it
+    files: tuple[str, ...] = ()  # the files of the repository that refer to it
 
     @property
     def in_use(self) -> bool:
         return bool(self.running or self.deployments)
 
-    @property
-    def rules_out_use(self) -> bool:
-        """Say whether it is surely not in use. A scan that stopped early cannot show that."""
-        return not self.in_use and not self.use_capped
+
+def cuts_off(agent: Agent, before: Spec, after: Spec) -> bool:
+    """Say whether the agent reaches one of its MCP servers before a change, and not after it."""
+    hosts = filter(None, map(_host, agent.mcp_addresses))
+    return any(_reaches_mcp(before, host) and not _reaches_mcp(after, host) for host in hosts)
+
+
+def _host(address: str) -> str | None:
+    """Return an address's host, or None if it has none or a variable stands in it."""
+    try:
+        host = urlsplit(address).hostname
+    except ValueError:
+        return None
+    return host if host and "$" not in host else None
+
+
+def _reaches_mcp(spec: Spec, host: str) -> bool:
+    if spec.network != "limited" or spec.allow_mcp_servers:
+        return True
+    return any(fnmatchcase(host, each.lower().partition(":")[0]) for each in spec.allowed_hosts)

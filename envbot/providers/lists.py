@@ -10,23 +10,27 @@ from datetime import UTC, datetime
 from typing import Any
 
 from envbot.providers.client import Client
+from envbot.providers.errors import ProviderError
 from envbot.providers.http import Request
 
 Item = dict[str, Any]
 Query = Mapping[str, str | tuple[str, ...]]
 
 PAGE_SIZE = 100  # the most that every provider takes
-_TIME_FOR_PAGE = 2.0  # seconds; with less left, a next page would more likely fail than come
 
 
 @dataclass
 class Budget:
-    """A budget is what one reader may still spend. It belongs to one thread."""
+    """A budget is what one reader may still spend."""
 
     pages: int
     size: float = float("inf")  # in bytes; the page that crosses it is the last
     until: float | None = None  # see `Client.page`
     ran_out: bool = False  # there was more to read
+
+    @property
+    def is_late(self) -> bool:
+        return self.until is not None and time.monotonic() >= self.until
 
 
 def listing(route: str, purpose: str, query: Query, path: str = "") -> Request:
@@ -40,14 +44,18 @@ def read_list(client: Client, request: Request, budget: Budget) -> Iterator[Item
     """Yield a list's items until it ends, or else until the budget does, which then says so."""
     cursor: Mapping[str, str] = {}
     while budget.pages > 0 and budget.size > 0:
-        page = client.page(replace(request, query={**request.query, **cursor}), budget.until)
+        try:
+            page = client.page(replace(request, query={**request.query, **cursor}), budget.until)
+        except ProviderError:
+            if cursor and budget.is_late:  # the time ran out, and the earlier pages still count
+                break
+            raise
         budget.pages -= 1
         budget.size -= page.size
         yield from page.items
         if not page.cursor:
             return
-        late = budget.until is not None and time.monotonic() + _TIME_FOR_PAGE > budget.until
-        if late or page.cursor == cursor:
+        if budget.is_late or page.cursor == cursor:
             break
         cursor = page.cursor
     budget.ran_out = True

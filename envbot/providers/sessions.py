@@ -91,4 +91,4 @@ def _agent(body: Any) -> Agent:
 
 def _each_once(sessions: list[Session]) -> list[Session]:
     """Drop the repeats that come when a list moves between two of its pages."""
-    return list({each.id or number: each for number, each in enumerate(sessions)}.values())
+    return list({(each.id, each.environment_id): each for each in sessions}.values())

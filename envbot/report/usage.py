@@ -8,11 +8,12 @@ from envbot.core.usage import Usage
 from envbot.report.wording import counted, join_with_and
 
 _MOST_NAMED = 3
+_WITH_USERS = (Action.UPDATE, Action.ADOPT, Action.REMOVE)
 
 
 def usage_line(items: Sequence[EnvironmentPlan], mask: Callable[[str], str]) -> str:
-    """Return one short line for the updated or removed items, or nothing if none was scanned."""
-    changed = [item for item in items if item.action in (Action.UPDATE, Action.REMOVE)]
+    """Return one short line for items that exist and change, or nothing if none was scanned."""
+    changed = [item for item in items if item.action in _WITH_USERS]
     known = [item.usage for item in changed if item.usage]
     if not known:
         return ""

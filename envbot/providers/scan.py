@@ -1,0 +1,92 @@
+"""A scan reads who uses the environments of one account. A run can do without it."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from envbot.core.usage import Agent, Usage
+from envbot.providers.client import Client
+from envbot.providers.lists import Budget
+from envbot.providers.sessions import (
+    Session,
+    deployed_environments,
+    recent_sessions,
+    running_sessions,
+)
+from envbot.threads import side_by_side
+
+MOST_PAGES = 20  # of each of the three lists
+LONGEST_SCAN = 10.0  # seconds
+
+
+@dataclass(frozen=True)
+class Scan:
+    """This holds what a scan found, by the environments' ids. Sessions are newest first."""
+
+    days: int
+    recent: dict[str, list[Session]]
+    running: dict[str, list[Session]]
+    deployments: Counter[str]
+    recent_capped: bool
+    use_capped: bool
+
+    def usage(self, id: str) -> Usage:
+        """Return an environment's usage, without the files that refer to it."""
+        return Usage(
+            days=self.days,
+            agents=tuple(agent.name for agent in self.agents(id)),
+            sessions=len(self.recent.get(id, ())),
+            # A status that the provider's filter lacks shows only among the recent sessions.
+            running=sum(session.running for session in self._sessions(id)),
+            deployments=self.deployments[id],
+            capped=self.recent_capped or self.use_capped,
+            use_capped=self.use_capped,
+        )
+
+    def agents(self, id: str) -> list[Agent]:
+        """Return an environment's agents, the busiest first, each as its newest session has it."""
+        newest: dict[str, Agent] = {}
+        counts: Counter[str] = Counter()
+        for session in self._sessions(id):
+            newest.setdefault(session.agent.id, session.agent)
+            counts[session.agent.id] += 1
+        return sorted(newest.values(), key=lambda agent: (-counts[agent.id], agent.name))
+
+    def _sessions(self, id: str) -> list[Session]:
+        """Return each session once. One that either list shows as running counts as running."""
+        sessions = (*self.recent.get(id, ()), *self.running.get(id, ()))
+        return list({session.id: session for session in sessions}.values())
+
+
+def scan(client: Client, days: int) -> Scan:
+    """Read the three lists side by side, and raise `ProviderError` if one of them fails."""
+    until = time.monotonic() + LONGEST_SCAN
+    for_recent, for_running, for_deployed = (Budget(MOST_PAGES, until=until) for _ in range(3))
+    reads: list[Callable[[], list[Any]]] = [
+        partial(recent_sessions, client, days, for_recent),
+        partial(running_sessions, client, for_running),
+        partial(deployed_environments, client, for_deployed),
+    ]
+    try:
+        recent, running, deployed = side_by_side(lambda read: read(), reads, len(reads))
+    finally:
+        for budget in (for_recent, for_running, for_deployed):
+            budget.pages = 0  # after a failure, the other lists are of no use
+    return Scan(
+        days=days,
+        recent=_by_environment(recent),
+        running=_by_environment(running),
+        deployments=Counter(deployed),
+        recent_capped=for_recent.ran_out,
+        use_capped=for_running.ran_out or for_deployed.ran_out,
+    )
+
+
+def _by_environment(sessions: Iterable[Session]) -> dict[str, list[Session]]:
+    grouped = defaultdict(list)
+    for session in sessions:
+        grouped[session.environment_id].append(session)
+    return grouped
