@@ -7,7 +7,7 @@ import tarfile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import commands, github_requests, review, shellcheck, startup
+from benchmarks import commands, github_requests, review, shellcheck, startup, usage
 
 RELEASE = "1417de4"
 BENCHMARKS = {
@@ -16,6 +16,7 @@ BENCHMARKS = {
     "review": review.main,
     "shellcheck": shellcheck.main,
     "startup": startup.main,
+    "usage": lambda release: usage.main(),
 }
 
 names = sys.argv[1:] or list(BENCHMARKS)
