@@ -1,6 +1,7 @@
 """What is asked of deps.dev for a declaration, and what becomes of its answers."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -14,6 +15,7 @@ from envbot.providers.keyring import Keyring
 from envbot.standins.deps_dev import DepsDevStandIn
 from envbot.standins.server import Response
 from tests.declaration.support import CONTEXT, snapshot
+from tests.runs.world import codes, column
 
 TOKEN = "ghp_" + "a1B2" * 9
 COMMIT = "0123456789abcdef0123456789abcdef01234567"
@@ -29,7 +31,7 @@ def server():
 def service(server):
     server.reset()
     server.add("PYPI", "PyYAML", "5.3", "VULNERABLE")
-    server.add("PYPI", "PyYAML", "6.0.2", "COOLDOWN", "REMEDIATION")
+    server.add("PYPI", "PyYAML", "6.0.2", "COOLDOWN", "LOW_USAGE", "REMEDIATION")
     server.add("NPM", "@old/tool", None, "DEPRECATED")
     server.add("NPM", "@old/tool", "1.0.0", "DEPRECATED", "VULNERABLE", why="Use @new/tool")
     server.add("NPM", "withdrawn", None, "MALICIOUS", "VULNERABLE")
@@ -62,7 +64,7 @@ def listed(manager, *items):
 
 
 @pytest.mark.parametrize(
-    ("manager", "item", "codes"),
+    ("manager", "item", "expected"),
     [
         ("pip", "pyyaml==6.0.2", []),
         ("pip", "PyYAML[x]", []),
@@ -92,8 +94,8 @@ def listed(manager, *items):
         ("go", f"example.com/tools@{COMMIT}", ["packages-skipped"]),
     ],
 )
-def test_each_item_gets_its_findings(service, manager, item, codes):
-    assert [problem.code for problem in check(service, listed(manager, item))] == codes
+def test_each_item_gets_its_findings(service, manager, item, expected):
+    assert [problem.code for problem in check(service, listed(manager, item))] == expected
 
 
 def test_findings_are_on_their_items_lines_and_only_malware_is_an_error(service):
@@ -194,3 +196,58 @@ def test_other_jobs_can_ask_for_the_codes_alone(service):
     assert finding_codes(run_with(service), expected) == expected
     service.intercept = lambda _: Response(503, None)
     assert list(finding_codes(run_with(service), expected).values()) == [None] * 4 + [[]]
+
+
+def with_npm(*items):
+    return {"a": {"config": {"packages": {"npm": list(items)}}}}
+
+
+@pytest.fixture
+def shop(world, service):
+    """A world whose runs can reach the stand-in, and whose `a` has a deprecated package."""
+    world.run = replace(world.runner, variables=world.cloud.variables | service.variables).run
+    assert world.push(with_npm("@old/tool@1.0.0")).status == 0
+    return world
+
+
+def test_nothing_is_asked_unless_the_check_is_turned_on(shop, service):
+    shop.merge(shop.reviewed(with_npm("withdrawn")))
+    shop.nightly()
+    shop.declare(with_npm("withdrawn"))
+    assert shop.cli("validate", **service.variables).status == 0
+    assert service.requests == []
+
+
+def test_a_review_asks_about_what_is_added_and_a_warning_does_not_stop_the_merge(shop, service):
+    number = shop.open(with_npm("@old/tool@1.0.0", "hijackde@1.0.0"))
+    review = shop.review(number, check_packages="true")
+    assert (review.status, codes(review)) == (0, ["package-not-found"])
+    assert service.asked == ["NPM hijackde 1.0.0"]
+    assert column(shop.merge(number, check_packages="true"), "outcome") == {"a": "applied"}
+
+
+def test_validate_and_the_drift_check_ask_about_every_package(shop, service):
+    expected = ["package-deprecated", "package-vulnerable"]
+    assert sorted(codes(shop.nightly(check_packages="true"))) == expected
+    shop.declare(with_npm("@old/tool@1.0.0"))
+    output = shop.cli("validate", "--check-packages", "--format", "json", **service.variables)
+    assert sorted(problem["code"] for problem in output.json["problems"]) == expected
+
+
+def test_malware_fails_the_review_and_is_never_written(shop):
+    number = shop.open(with_npm("hijacked@2.0.0"))
+    review = shop.review(number, check_packages="true")
+    merge = shop.merge(number, check_packages="true", overwrite="true")
+    assert (review.status, merge.status, codes(merge)) == (1, 1, ["package-malicious"])
+    assert shop.cloud.named("a")["config"]["packages"]["npm"] == ["@old/tool@1.0.0"]
+
+
+@pytest.mark.parametrize(
+    ("denied", "outcome"), [("removal", "applied"), ("package-not-found", "held")]
+)
+def test_an_outage_holds_a_write_only_under_a_rule(shop, service, denied, outcome):
+    service.intercept = lambda _: Response(503, None)
+    settings = f"version: 1\ncheck_packages: true\nrules: [{{name: r, deny: [{denied}]}}]\n"
+    result = shop.push(files=shop.files(with_npm("tool")) | {".github/envbot.yaml": settings})
+    assert "packages-unchecked" in codes(result)
+    assert column(result, "outcome") == {"a": outcome}
