@@ -1,7 +1,7 @@
 """The Renovate recipe finds the pins that envbot reads, and nothing else.
 
-To run it through Renovate too, install that outside the project with the Node.js that it needs,
-and set ENVBOT_RENOVATE to its folder in `node_modules`.
+`.ci/run` installs Renovate, and sets ENVBOT_RENOVATE to its folder in `node_modules` and
+ENVBOT_NODE to the Node.js that it needs.
 """
 
 import json
@@ -17,6 +17,7 @@ from envbot.core.packages import exact_version, split
 
 RECIPE = Path(__file__).parents[2] / "examples/renovate.json"
 RENOVATE = os.environ.get("ENVBOT_RENOVATE")
+NODE = os.environ.get("ENVBOT_NODE", "node")
 SOURCES = {"pip": "pypi", "npm": "npm", "cargo": "crate", "gem": "rubygems", "go": "go"}
 
 PROJECT = """\
@@ -108,13 +109,13 @@ def test_the_patterns_use_nothing_that_renovates_engine_lacks():
     assert not re.search(r"\(\?<?[=!]|\\\\\d", RECIPE.read_text())  # look-arounds, back-references
 
 
-@pytest.mark.skipif(not RENOVATE, reason="ENVBOT_RENOVATE is not set")
+@pytest.mark.skipif(not RENOVATE, reason="Renovate is not installed; see .ci/run")
 def test_renovate_accepts_the_recipe_and_moves_every_pin(tmp_path):
     files = FILES | {"docs/other.yaml": SINGLE}
     for file, text in files.items():
         (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / file).write_bytes(text.encode())
-    command = ["node", Path(__file__).with_name("renovate.mjs"), RENOVATE, RECIPE, *files]
+    command = [NODE, Path(__file__).with_name("renovate.mjs"), RENOVATE, RECIPE, *files]
     run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert run.returncode == 0, run.stderr
     result = json.loads(run.stdout.splitlines()[-1])

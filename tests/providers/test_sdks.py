@@ -31,7 +31,7 @@ def claude(server):
     return sdk, sdk.beta.environments, anthropic.NotFoundError
 
 
-# The other two are too large to be test dependencies; they are used where installed.
+# The other two are too large to be test dependencies; `.ci/run` installs them apart.
 def bailian(server):
     studio = pytest.importorskip("dashscope.agentstudio")
     sdk = studio.Client(api_key=server.token, base_url=server.url, max_retries=0)
