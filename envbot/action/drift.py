@@ -1,6 +1,9 @@
 """The drift check keeps one issue open while live state differs from the declarations.
 
-It reads the deploy branch's tip, so that a re-run or another branch cannot invent drift.
+With `report_unmanaged`, an environment that was made by hand keeps it open too, although that is
+not drift: otherwise nobody would hear of one until something else had drifted.
+
+The check reads the deploy branch's tip, so that a re-run or another branch cannot invent drift.
 """
 
 import json
@@ -9,6 +12,7 @@ from functools import partial
 
 from envbot.action.job import Job
 from envbot.action.publish import add_problem, post, post_text, post_title, publish, say
+from envbot.core.inventory import Listed
 from envbot.core.plan import EnvironmentPlan
 from envbot.core.problems import Problem, has_errors
 from envbot.core.report import Report
@@ -16,9 +20,12 @@ from envbot.core.stamp import digest
 from envbot.github import commits, issues
 from envbot.pipeline.decide import check_drift
 from envbot.report.escape import prose, visible
+from envbot.report.inventory import masked_inventory
 from envbot.report.wording import join_with_and, title
 
 _MOST_HASHES = 500
+
+_Finding = EnvironmentPlan | Listed
 
 
 def drift(job: Job) -> bool:
@@ -38,7 +45,7 @@ def _keep_issue(job: Job, report: Report) -> None:
     """Open, edit or close the issue. It names no commit or run, so a quiet night edits nothing."""
     if job.run.settings.only:
         return  # the issue speaks of every environment, and this check did not
-    if not report.has_drift:
+    if not (report.has_drift or report.inventory):
         issues.close_issue(job.api, job.key, f"Nothing differs any more. {_link(job)}")
         return
     drifted = _differences(report)
@@ -52,30 +59,38 @@ def _keep_issue(job: Job, report: Report) -> None:
         add_problem(job.run, Problem("issues-disabled", message, severity="notice"))
 
 
-def _differences(report: Report) -> dict[str, list[EnvironmentPlan]]:
+def _differences(report: Report) -> dict[str, list[_Finding]]:
     """Return the environments that differ, by a hash of how. Those past the limit share one."""
-    items = sorted(filter(lambda item: item.differs, report.items), key=_how_it_differs)
+    items: list[_Finding] = [item for item in report.items if item.differs]
+    items = sorted([*items, *(report.inventory or ())], key=_how_it_differs)
     groups = [[item] for item in items[:_MOST_HASHES]]
     if rest := items[_MOST_HASHES:]:
         groups.append(rest)
     return {digest([_how_it_differs(item) for item in group], 8): group for group in groups}
 
 
-def _how_it_differs(item: EnvironmentPlan) -> str:
+def _how_it_differs(item: _Finding) -> str:
+    if isinstance(item, Listed):
+        return json.dumps([item.place, item.name, item.id, item.network])
     values = [(change.path, change.before, change.after) for change in item.changes]
     return json.dumps([item.place, item.name, item.action, values])
 
 
 def _announcement(
-    job: Job, drifted: Mapping[str, Sequence[EnvironmentPlan]], before: Collection[str]
+    job: Job, drifted: Mapping[str, Sequence[_Finding]], before: Collection[str]
 ) -> str:
     """Return the comment that tells the issue's subscribers what is new."""
     news = [item for key, items in drifted.items() if key not in before for item in items]
+    edited = [item for item in news if isinstance(item, EnvironmentPlan)]
+    unmanaged = [item for item in news if isinstance(item, Listed)]
+    names = [title(item, with_place=bool(item.account)) for item in edited]
+    for line in masked_inventory(unmanaged, job.run.masker):
+        place = f" on {line.place}" if line.account else ""
+        names.append(f"`{line.name}`{place} (made by hand, {line.network})")
     sentence = "Less differs than before."
-    if news:
-        names = join_with_and([title(item, with_place=bool(item.account)) for item in news])
-        sentence = f"New or changed since the last check: {names}."
-    masked = visible(job.run.masker.for_items(news).mask(sentence))
+    if names:
+        sentence = f"New or changed since the last check: {join_with_and(names)}."
+    masked = visible(job.run.masker.for_items(edited).mask(sentence))
     return f"{prose(masked)} The report above is up to date. {_link(job)}"
 
 

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -140,14 +140,44 @@ def sync(checkout: Checkout, import_all: bool) -> Report:
     from envbot.pipeline.sync import sync as sync_files
 
     report, files = sync_files(checkout.run, checkout.paths, checkout.tree, import_all=import_all)
+    _write_files(checkout, files)
+    return report
+
+
+def list_environments(checkout: Checkout) -> Report:
+    from envbot.pipeline import inventory
+
+    return inventory.list_environments(checkout.run, checkout.paths, checkout.tree)
+
+
+def import_environments(checkout: Checkout, patterns: Sequence[str]) -> Report:
+    """Import into the checkout's paths, which `--into` has given if they are not the usual ones."""
+    from envbot.pipeline.imports import import_named
+
+    usual = _usual_paths(checkout)
+    report, files = import_named(checkout.run, patterns, checkout.paths, usual, checkout.tree)
+    _write_files(checkout, files)
+    return report
+
+
+def _usual_paths(checkout: Checkout) -> tuple[str, ...]:
+    """Return the paths that a command would have if it were given none."""
+    if in_settings := checkout.run.settings_file.lines("path"):
+        return tuple(in_settings)
+    [default] = _absolute(read_settings({}).path)
+    if not default.is_relative_to(checkout.root):
+        return checkout.paths
+    return (default.relative_to(checkout.root).as_posix(),)
+
+
+def _write_files(checkout: Checkout, files: Mapping[str, bytes]) -> None:
     for file, raw in files.items():
         try:
             _replace_file((checkout.root / file).resolve(), raw)
         except OSError as error:
             message = f"`{file}` cannot be written: {error.strerror}."
-            problem = Problem("cannot-write", message, "Clear the way, and sync again.")
+            problem = Problem("cannot-write", message, "Clear the way, and run this again.")
             raise EnvbotError(problem) from None
-    return report
 
 
 def _confirmed(run: Run, report: Report) -> bool:

@@ -29,6 +29,8 @@ _REPORTING = {
     "apply": "Make the live environments match. Asks first.",
     "drift": "Compare with live state; exit 2 if anything differs.",
     "sync": "Write live edits into the YAML.",
+    "list": "Show every environment in the accounts, and whose it is. Reads only.",
+    "import": "Declare environments that were made by hand.",
 }
 _OTHERS = {
     "init": "Write a starter declaration, the settings file and the workflows.",
@@ -55,12 +57,7 @@ def parser() -> argparse.ArgumentParser:
         if name in _REPORTING:
             command.add_argument("--format", choices=("text", "markdown", "json"), default="text")
         if name in _REPORTING or name == "doctor":
-            command.add_argument(
-                "path",
-                nargs="*",
-                metavar="PATH",
-                help="A file, folder or glob (default: the settings file's, or agents.yaml).",
-            )
+            _add_paths(command, name)
             command.add_argument(
                 "--verbose", action="store_true", help="Log each request and decision to stderr."
             )
@@ -69,12 +66,23 @@ def parser() -> argparse.ArgumentParser:
         add[name]("--base", metavar="REF", help="The git revision that this change starts from.")
     add["apply"]("--yes", action="store_true", help="Do not ask. Unseen live edits stay held.")
     add["sync"]("--all", action="store_true", help="Import untagged environments too.")
+    add["import"]("names", nargs="+", metavar="NAME", help="A live name, a quoted glob or an id.")
     add["doctor"]("--remove", metavar="NAME", help="Only delete what an earlier doctor left.")
     add["init"]("path", nargs="?", default="agents.yaml", metavar="PATH", help="The declaration.")
     add["init"]("--action", default="OWNER/envbot@v1", help="What the workflows' `uses` names.")
     add["init"]("--branch", help="The deploy branch, if git cannot tell.")
     add["init"]("--keyless", action="store_true", help="Log in to Claude with no stored secret.")
     return top
+
+
+def _add_paths(command: argparse.ArgumentParser, name: str) -> None:
+    default = "(default: the settings file's, or agents.yaml)."
+    if name == "import":
+        summary = f"The file or folder to import into, which may be new {default}"
+        command.add_argument("--into", dest="path", nargs=1, default=[], help=summary)
+    else:
+        summary = f"A file, folder or glob {default}"
+        command.add_argument("path", nargs="*", metavar="PATH", help=summary)
 
 
 def _add_inputs(command: argparse.ArgumentParser, name: str) -> None:
@@ -99,6 +107,8 @@ def _add_inputs(command: argparse.ArgumentParser, name: str) -> None:
 
 
 def _inputs_of(command: str) -> list[Input]:
+    if command in ("list", "import"):  # they read the files as `sync` does, and have no `only`
+        return [each for each in _inputs_of("sync") if each.name != "only"]
     return [each for each in INPUTS if command in each.commands]
 
 
@@ -128,8 +138,9 @@ def _parse(argv: Sequence[str] | None) -> argparse.Namespace:
     arguments, rest = top.parse_known_args(argv)
     if rest and (arguments.command not in _REPORTING or any(x.startswith("-") for x in rest)):
         top.error(f"unrecognized arguments: {' '.join(rest)}; see `envbot {arguments.command} -h`")
-    if rest:  # argparse takes only one run of paths, and people put flags between them
-        arguments.path += rest
+    if rest:  # argparse takes only one run of words, and people put flags between them
+        words = "names" if arguments.command == "import" else "path"
+        setattr(arguments, words, [*getattr(arguments, words), *rest])
     return arguments
 
 
@@ -170,7 +181,7 @@ def _run_command(run: Run, arguments: argparse.Namespace) -> int:
         from envbot.cli.doctor import doctor
 
         return 0 if doctor(local.find_checkout(run), arguments.remove) else 1
-    scope = {job: _same_scope(arguments, job) for job in ("apply", "sync")}
+    scope = {job: _same_scope(arguments, job) for job in ("apply", "sync", "import")}
     report = replace(_report(run, arguments), arguments=scope)
     print(_render(run, report, arguments.format).rstrip("\n"), flush=True)
     if report.failed:
@@ -191,6 +202,10 @@ def _report(run: Run, arguments: argparse.Namespace) -> Report:
                     return local.drift(checkout)
                 case "sync":
                     return local.sync(checkout, arguments.all)
+                case "list":
+                    return local.list_environments(checkout)
+                case "import":
+                    return local.import_environments(checkout, arguments.names)
             return local.validate(checkout)
     except OSError:
         raise  # such as a closed pipe, where no report can be printed
@@ -204,6 +219,8 @@ def _same_scope(arguments: argparse.Namespace, job: str) -> str:
     A hint without `--only` or the paths could overwrite what this run never showed.
     """
     words = list(arguments.path)
+    if job == "import" and words:
+        words = ["--into", "PATH" if words[1:] else words[0]]
     for spec in _inputs_of(job):
         value = getattr(arguments, spec.name, None)
         if not value or spec.name in ("mask", "overwrite"):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["validate", "review", "plan", "apply", "drift", "sync"]
+Kind = Literal["validate", "review", "plan", "apply", "drift", "sync", "import", "list"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,6 +15,8 @@ class KindRules:
     foretells: bool = False  # it shows what a later apply would do
     reports_edits: bool = False  # its subject is what was done to live state, outside envbot
     counts_every_difference: bool = False  # even a block is drift to it, and not a failure
+    omissions_fail: bool = False  # it was asked for each environment that it leaves out
+    lists_everything: bool = False  # its subject is the inventory, whoever owns each line
 
 
 KINDS: dict[Kind, KindRules] = {
@@ -24,4 +26,6 @@ KINDS: dict[Kind, KindRules] = {
     "apply": KindRules(writes=True),
     "drift": KindRules(reports_edits=True, counts_every_difference=True),
     "sync": KindRules(reports_edits=True),
+    "import": KindRules(reports_edits=True, omissions_fail=True),
+    "list": KindRules(compares=False, lists_everything=True),
 }

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from envbot.core.inventory import Listed
 from envbot.core.kinds import KINDS, Kind, KindRules
 from envbot.core.plan import CHANGING, Action, EnvironmentPlan, Omission, Outcome, Plan, Risk
 from envbot.core.problems import Problem, has_errors
@@ -23,6 +24,8 @@ class Report:
     files: tuple[str, ...] = ()  # the declarations read; for `sync`, those changed
     risks: tuple[Risk, ...] = ()  # beyond those that the items show
     omissions: tuple[Omission, ...] = ()
+    # For `list`, every environment; for a drift check, the unmanaged. None if it was not taken.
+    inventory: tuple[Listed, ...] | None = None
     not_compared: str = ""  # why the items compare the base with the head, not with live state
     notice: str = ""  # replaces the verdict of a run that did nothing, such as a superseded one
     paths: tuple[str, ...] = ()  # the job's, where they are not the default
@@ -38,7 +41,7 @@ class Report:
     @property
     def failed(self) -> bool:
         """Say whether the exit status is 1. A hold that is only foretold is no failure."""
-        if has_errors(self.problems):
+        if has_errors(self.problems) or (self.rules.omissions_fail and self.omissions):
             return True
         if self.rules.writes and any(item.unfinished for item in self.items):
             return True

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 from envbot.core import gate
 from envbot.core.consent import Consent
@@ -9,6 +10,7 @@ from envbot.core.plan import EnvironmentPlan
 from envbot.core.report import Report, report_of
 from envbot.core.secrets import Masker
 from envbot.pipeline.fetch import fetch
+from envbot.pipeline.inventory import unmanaged_in
 from envbot.pipeline.load import Changeset, load_changeset
 from envbot.pipeline.plan import LivePlan, make_plan
 from envbot.pipeline.policy import audit, enforce
@@ -48,11 +50,19 @@ def preview(run: Run, changeset: Changeset) -> LivePlan:
 
 def compare(run: Run, changeset: Changeset) -> LivePlan:
     """Return how live state differs from the declarations, for a job that writes none of it."""
-    plan = make_plan(run, changeset, fetch(run, changeset))
+    return as_compared(run, make_plan(run, changeset, fetch(run, changeset)))
+
+
+def as_compared(run: Run, plan: LivePlan) -> LivePlan:
+    """Ask the gate for a job that writes nothing, so that only the run's limits hold it back."""
     return gate.decide(plan, Consent(overwrite=True), run.settings.limits)
 
 
 def check_drift(run: Run, paths: Sequence[str], tree: Tree) -> Report:
     """Compare what is merged with live state. A script that does not parse does not stop that."""
     changeset = load_changeset(run, paths, tree, tree, "none")
-    return report_of(audit(run, changeset, compare(run, changeset), fails=False), "drift")
+    plan = audit(run, changeset, compare(run, changeset), fails=False)
+    report = report_of(plan, "drift")
+    if run.settings.report_unmanaged and plan.accounts and not run.settings.only:
+        return replace(report, inventory=unmanaged_in(plan))
+    return report

@@ -6,11 +6,13 @@ from dataclasses import asdict
 from functools import cache, partial
 from typing import Any
 
+from envbot.core.inventory import Listed
 from envbot.core.model import METADATA, Spec, Value
 from envbot.core.plan import Action, EnvironmentPlan, Omission, Risk
 from envbot.core.report import Report
 from envbot.core.secrets import Masker
 from envbot.core.usage import Usage
+from envbot.report.inventory import masked_inventory
 from envbot.report.notes import note_text
 from envbot.report.risks import worded_risks
 
@@ -46,12 +48,32 @@ def render(report: Report, masker: Masker) -> str:
         "risks": [mask(sentence) for _, sentence in risks],
         "risk_details": [_risk(risk, sentence, masker) for risk, sentence in risks],
         "omissions": [_omission(omission, masker) for omission in report.omissions],
+        "inventory": _inventory(report, masker),
         "files": [mask(file) for file in report.files],
         "not_compared": mask(report.not_compared),
         "notice": mask(report.notice),
     }
     # A runner obeys `##[` anywhere in a log; the escape reads back as the same text.
     return json.dumps(document, indent=2).replace("##[", "##\\u005b") + "\n"
+
+
+def _inventory(report: Report, masker: Masker) -> list[dict[str, str | None]] | None:
+    if report.inventory is None:
+        return None
+    return [_listed(line) for line in masked_inventory(report.inventory, masker)]
+
+
+def _listed(line: Listed) -> dict[str, str | None]:
+    return {
+        "name": line.name,
+        "provider": line.provider,
+        "account": line.account or None,
+        "id": line.id,
+        "network": line.network,
+        "owner": line.owner,
+        "project": line.project or None,
+        "file": line.file or None,
+    }
 
 
 def _omission(omission: Omission, masker: Masker) -> dict[str, str | None]:

@@ -14,12 +14,13 @@ from envbot.core.report import Report
 from envbot.core.secrets import Masker
 from envbot.core.traits import Traits
 from envbot.report import escape, wording
+from envbot.report.inventory import owner_of
 from envbot.report.rows import Row
 from envbot.report.view import View, build
 
 _ICONS = {"error": "❌", "warning": "⚠️", "notice": "ℹ️"}
 _OPEN_DIFFS, _OPEN_LINES = 3, 30  # more than this starts folded
-_HEADINGS = 400  # room for the table's head and the like, which an empty page lacks
+_HEADINGS = 500  # room for the table's head and the like, which an empty page lacks
 _LONGEST_VERDICT = 500
 
 # The pieces of a page: by the noun that counts them, then by their place among their like.
@@ -61,6 +62,7 @@ def render(
             happened=report.rules.writes,
             not_compared=view.not_compared[:_LONGEST_VERDICT],
             heads=heads,
+            lists_everything=view.lists_everything,
             parts=ordered,
             dropped=dropped,
             is_summary=in_bytes,
@@ -104,6 +106,9 @@ def _parts(view: View, heads: list[str]) -> _Parts:
         "omission": enumerate(map(macros.bullet, view.omissions)),
         "remark": enumerate(map(macros.bullet, view.remarks)),
         "diff": ((n, macros.diff(row, several, is_open(row))) for n, row in diffs),
+        "environment": enumerate(
+            macros.listed(line, owner_of(line), view.lists_everything) for line in view.inventory
+        ),
     }
     parts: _Parts = {}
     for noun, numbered in pieces.items():

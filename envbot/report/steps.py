@@ -71,6 +71,10 @@ def next_steps(report: Report, tally: Counter[str], both_ways: bool) -> Iterator
         yield f"To apply what is pending or missing, {run('apply')}."
     if tally["orphaned"]:
         yield f"To remove what is orphaned, {run('apply', 'prune')}."
+    if any(line.is_unmanaged for line in report.inventory or ()):
+        into = report.arguments.get("import") or ("--into PATH" if report.paths else "")
+        command = f"envbot import NAME {into}".rstrip()
+        yield f"To manage an environment that was made by hand, run `{command}`."
 
 
 def _can_sync(item: EnvironmentPlan) -> bool:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from unicodedata import east_asian_width
 
 from envbot.core.report import Report
 from envbot.core.secrets import Masker
 from envbot.core.traits import Traits
 from envbot.report.escape import defang
+from envbot.report.inventory import owner_of
 from envbot.report.view import View, build
 
 _PLAIN, _BOLD, _DIM, _RED, _GREEN, _YELLOW, _CYAN = "", "1", "2", "31", "32", "33", "36"
@@ -61,6 +63,7 @@ def _blocks(view: View) -> Iterator[_Block]:
             block.append((_DIM, f"  The line numbers and the context are those of {example}."))
         yield block
 
+    yield _inventory(view)
     yield [(_YELLOW, f"Left out: {omission}") for omission in view.omissions]
     yield [(_DIM, remark) for remark in view.remarks]
     yield [(_RED, f"Risk: {risk}") for risk in view.risks]
@@ -70,3 +73,27 @@ def _blocks(view: View) -> Iterator[_Block]:
     if view.not_compared:
         block.append((_YELLOW, f"Not compared with live state: {view.not_compared}"))
     yield block + [(_PLAIN, step) for step in view.steps]
+
+
+def _inventory(view: View) -> _Block:
+    """Return the inventory as a table, in which an unmanaged open network stands out."""
+    if not view.inventory:
+        return []
+    table = [["NAME", "ID", "PROVIDER", "NETWORK", "OWNER", "FILE"]]
+    styles = [_DIM]
+    for line in view.inventory:
+        table.append([line.name, line.id, line.place, line.network, owner_of(line), line.file])
+        styles.append(_YELLOW if line.is_unmanaged and line.is_open else _PLAIN)
+    if not any(line.file for line in view.inventory):
+        table[0][-1] = ""
+    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+    block = []
+    for style, cells in zip(styles, table, strict=True):
+        pairs = zip(cells, widths, strict=True)
+        block.append((style, "  ".join(cell + " " * (w - _width(cell)) for cell, w in pairs)))
+    return block
+
+
+def _width(text: str) -> int:
+    """Return the columns that a text takes in a terminal, where a Chinese character takes two."""
+    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)

@@ -8,12 +8,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
+from envbot.core.inventory import Listed
 from envbot.core.plan import Action, Omission
 from envbot.core.problems import Problem
 from envbot.core.report import Report
 from envbot.core.secrets import Masker
 from envbot.core.traits import Traits
 from envbot.report import wording
+from envbot.report.escape import visible
+from envbot.report.inventory import masked_inventory
 from envbot.report.risks import grouped_risk_sentences
 from envbot.report.rows import Row, build_rows, one_line
 from envbot.report.states import state_of
@@ -31,6 +34,8 @@ class View:
     risks: list[str]
     problems: list[Problem]  # `file` includes the line
     rows: list[Row]
+    inventory: list[Listed]
+    lists_everything: bool  # else the inventory has only what is unmanaged
     omissions: list[str]
     remarks: list[str]
     quiet: list[str]  # the counts of what has no row
@@ -62,6 +67,8 @@ def build(
         risks=[say(risk) for risk in grouped_risk_sentences(report)],
         problems=problems,
         rows=build_rows(report, masker, traits),
+        inventory=masked_inventory(report.inventory or (), masker, visible),
+        lists_everything=report.rules.lists_everything,
         omissions=[say(_omission(omission)) for omission in report.omissions],
         remarks=[say(remark) for remark in _remarks(report)],
         quiet=quiet if report.rules.compares else [],

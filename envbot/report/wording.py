@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from envbot.core.kinds import Kind
 from envbot.core.plan import Action, EnvironmentPlan, Origin, Outcome
 from envbot.core.report import Report
+from envbot.report import inventory
 from envbot.report.states import STATES
 
 _MOST_LISTED = 8
@@ -54,6 +55,12 @@ VOICES: dict[Kind, Voice] = {
         only_heading="Written into the declaration",
         lists_changed_files=True,
     ),
+    "import": Voice(
+        no_news="nothing to import",
+        only_heading="Written into the declaration",
+        lists_changed_files=True,
+    ),
+    "list": Voice(no_news="no environments"),
 }
 
 
@@ -99,10 +106,13 @@ def verdict(report: Report, tally: Counter[str]) -> str:
         return ", ".join([*parts, report.notice])
     if report.rules.compares:
         parts += _news(report, tally, failed=bool(parts))
-    elif not parts:
+    elif report.rules.lists_everything and not (parts or report.inventory):
+        parts.append(VOICES[report.kind].no_news)
+    elif not (parts or report.rules.lists_everything):
         number, files = tally["unchanged"], counted(len(report.files), "file")
         verb = "is" if number == 1 else "are"
         parts.append(f"{counted(number, 'environment')} in {files} {verb} valid")
+    parts += inventory.counts(report)
     if severities["warning"]:
         parts.append(counted(severities["warning"], "warning"))
     return ", ".join(parts)

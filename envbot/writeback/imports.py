@@ -38,9 +38,13 @@ def import_live(
     context: LoadOptions,
     masker: Masker,
     credential_variable: str | None,  # None for a login that has no key
+    block: Data | None = None,
 ) -> Synced:
-    """Append an entry for each environment to a project file, or to a new one if `raw` is None."""
-    settings = {"api_key": f"${{{credential_variable}}}"} if credential_variable else {}
+    """Append an entry for each environment to a project file, or to a new one if `raw` is None.
+
+    A file that lacks the provider gets `block` for it, or else one that names the variable.
+    """
+    settings = block or ({"api_key": f"${{{credential_variable}}}"} if credential_variable else {})
     blank = {"version": "1", "providers": {provider: settings}, "environments": {}}
     document = _load(file, new_file(blank) if raw is None else raw, context)
     source = EditableFile(document.raw, packages.stem, LITERAL_KEYS)
@@ -102,14 +106,14 @@ def import_single(
 
     def try_alone(live: Live) -> Document | Reason:
         spec = declared_spec(live)
-        raw = new_file(to_raw(spec))
+        raw = new_file(_declaration(spec))
         return check_file(path(_file_stem(live)), raw, {("", provider): spec.fields}, context)
 
     valid, invalid = _valid_alone(provider, lives, try_alone)
     free_stem = _FreeNames(lambda stem: exists(path(stem)))
     files = {}
     for live in valid:
-        files[path(free_stem.take(_file_stem(live)))] = new_file(to_raw(declared_spec(live)))
+        files[path(free_stem.take(_file_stem(live)))] = new_file(_declaration(declared_spec(live)))
     items = tuple(_adoption(provider, live) for live in valid)
     return Synced(files, items, (*left_out, *invalid))
 
@@ -200,8 +204,15 @@ def _default_providers(data: Data) -> list[str]:
 
 
 def _entry(spec: Spec, key: str, provider: str | None) -> Data:
-    entry = put(to_raw(replace(spec, scope=None)), ["provider"], provider)
+    entry = put(_declaration(replace(spec, scope=None)), ["provider"], provider)
     return put(entry, ["name"], None) if key == spec.name else entry
+
+
+def _declaration(spec: Spec) -> Data:
+    """Return the spec as data. An open network is the default, but a reviewer has to see it."""
+    if spec.type != "cloud":
+        return to_raw(spec)
+    return put(to_raw(spec), ["config", "networking", "type"], spec.network)
 
 
 def _unscoped(live: Live) -> Spec:

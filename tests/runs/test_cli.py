@@ -47,7 +47,7 @@ def test_a_plan_reads_once_per_hundred_and_shows_nothing_of_others(world):
     world.apply(described(build="old"))
     world.cloud.requests.clear()
     world.declare(described(build="new"))
-    planned = world.plan()
+    planned = world.plan("--usage-days", "0")
     assert (planned.status, planned.actions) == (0, {"build": "update"})
     assert [request.method for request in world.cloud.requests] == ["GET"] * 3
     assert "private" not in planned.out

@@ -25,7 +25,8 @@ from tests.writeback.strategies import SEEDED, specs
 
 WORD, _ = fill("<V>")
 OLD = "environments:\n  old:\n    config: {type: cloud}  # note\n"
-NEW = "  ci:\n    config:\n      type: cloud\n"
+NEW = "  ci:\n    config:\n      type: cloud\n      networking:\n        type: unrestricted\n"
+OPEN = b"config:\n  type: cloud\n  networking:\n    type: unrestricted\n"
 PINNED = NEW.replace("ci:\n", "ci:\n    provider: qoder\n")
 DEFAULT = "defaults: {provider: claude}\n"
 CLAUDE = 'version: "1"\nproviders:\n  claude:\n    api_key: ${ANTHROPIC_API_KEY}\n'
@@ -70,6 +71,11 @@ def test_an_import_is_appended_and_pinned_where_needed(before, after):
 def test_a_provider_is_not_added_where_other_entries_would_follow():
     synced = imported(CLAUDE + OLD, Spec("ci"))
     assert (synced.files, [omission.name for omission in synced.omissions]) == ({}, ["ci"])
+
+
+def test_a_self_hosted_environment_gets_no_networking():
+    [text] = as_files(Spec("ci", type="self_hosted")).files.values()
+    assert text == b"name: ci\nconfig:\n  type: self_hosted\n"
 
 
 def test_nothing_to_import_makes_no_file():
@@ -125,8 +131,8 @@ def test_single_files_get_free_names_and_no_default_scope():
         exists=["envs/ci.yaml"],
     )
     assert synced.files == {
-        "envs/ci-2.yaml": b'name: "../ci"\nscope: account\nconfig:\n  type: cloud\n',
-        "envs/ci-3.yaml": b"name: CI\nconfig:\n  type: cloud\n",
+        "envs/ci-2.yaml": b'name: "../ci"\nscope: account\n' + OPEN,
+        "envs/ci-3.yaml": b"name: CI\n" + OPEN,
     }
 
 
