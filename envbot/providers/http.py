@@ -28,6 +28,7 @@ TIMEOUT = httpx.Timeout(30, connect=10)
 DEADLINE = 60.0  # seconds for one request, from its connection to the last byte of its reply
 GRACE = 5.0  # seconds for writes after a stop; GitHub kills a job 10 seconds after its SIGINT
 LARGEST_REPLY = 64 * 2**20  # bytes; a page of the longest scripts, escaped in full, has 40 MB
+_SLOWEST_SCAN = 20  # pages a second; a scan has few of them, and waits for each before the next
 _HEADROOM = 1.025  # requests sent exactly at the limit arrive, now and then, just over it
 
 
@@ -57,6 +58,7 @@ class Request:
     # leaves out the provider's own words, which could quote a session.
     private_label: str = ""
     seconds: float | None = None  # a deadline in place of the usual one
+    part_of_scan: bool = False  # it lists an account's sessions or deployments
 
     @property
     def part_of_write(self) -> bool:
@@ -111,6 +113,7 @@ class Sender:
         self._stop = stop or threading.Event()
         self._stop_seen_at: float | None = None
         self._reads = Pacer(self._provider.traits.reads_per_second)
+        self._scans = Pacer(max(self._provider.traits.reads_per_second, _SLOWEST_SCAN))
         self._writes = Pacer(self._provider.traits.writes_per_second)
         # Loopback takes no proxy, so a login's host may need a client of the other kind.
         self._clients: dict[bool, httpx.Client] = {}
@@ -122,9 +125,8 @@ class Sender:
 
     def send(self, request: Request, auth: httpx.Auth) -> Reply:
         """Send the request once, and return its reply. Raise if no whole reply comes."""
-        pacer = self._reads if request.method == "GET" else self._writes
         # Writes still go out after a stop. With their waits cut short, all would leave at once.
-        pacer.wait(None if request.part_of_write else self._stop)
+        self._pacer_for(request).wait(None if request.part_of_write else self._stop)
         if self._must_end(request):
             raise self._stopped(request, sent=False)
         path = self._provider.root + request.collection + request.path
@@ -141,6 +143,11 @@ class Sender:
     def send_for_login(self, endpoint: Endpoint, request: Request) -> Reply:
         """Send a step of a login from inside `send`, whose deadline and stop hold for it too."""
         return self._send_logged(endpoint, request, auth=None)
+
+    def _pacer_for(self, request: Request) -> Pacer:
+        if request.method != "GET":
+            return self._writes
+        return self._scans if request.part_of_scan else self._reads
 
     def _client_for(self, address: str) -> httpx.Client:
         loopback = is_loopback(address)

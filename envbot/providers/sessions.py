@@ -4,15 +4,17 @@ No provider filters them by environment, so each list is read for the whole acco
 system prompts and variables. They are dropped here, a page at a time.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from envbot.core.usage import Agent
 from envbot.providers.client import Client
+from envbot.providers.http import Request
 from envbot.providers.lists import (
     Budget,
     Item,
+    Query,
     list_at,
     listing,
     read_list,
@@ -45,7 +47,7 @@ def recent_sessions(client: Client, days: int, budget: Budget) -> list[Session]:
     if traits.archived_filter:
         query["include_archived"] = "true"
     sessions = []
-    for item in read_list(client, listing("/sessions", "list sessions", query), budget):
+    for item in read_list(client, _scan_of("/sessions", "list sessions", query), budget):
         if (time_at(item, "created_at") or since) >= since:  # a gateway may ignore the filter
             sessions.append(_session(item))
     return _each_once(sessions)
@@ -55,7 +57,7 @@ def running_sessions(client: Client, budget: Budget) -> list[Session]:
     """Return the sessions that are running, however long ago they started, newest first."""
     traits = client.traits.sessions
     query = {traits.status_filter: traits.running_statuses}
-    items = read_list(client, listing("/sessions", "list running sessions", query), budget)
+    items = read_list(client, _scan_of("/sessions", "list running sessions", query), budget)
     return _each_once([session for session in map(_session, items) if session.running])
 
 
@@ -63,12 +65,16 @@ def deployed_environments(client: Client, budget: Budget) -> list[str]:
     """Return the environment's id for each active deployment."""
     if not client.traits.sessions.deployments:
         return []
-    request = listing("/deployments", "list deployments", {"status": "active"})
+    request = _scan_of("/deployments", "list deployments", {"status": "active"})
     environments = {}
     for number, item in enumerate(read_list(client, request, budget)):
         if item.get("status") != "paused" and not item.get("archived_at"):
             environments[text_at(item, "id") or number] = text_at(item, "environment_id")
     return list(environments.values())
+
+
+def _scan_of(route: str, purpose: str, query: Query) -> Request:
+    return replace(listing(route, purpose, query), part_of_scan=True)
 
 
 def _session(item: Item) -> Session:

@@ -1,8 +1,10 @@
 """Only a scan that saw every running session and deployment shows that nothing uses one."""
 
+from types import SimpleNamespace
+
 import pytest
 
-from envbot.providers import scan
+from envbot.providers import http, scan
 from tests.providers.support import on
 
 
@@ -37,3 +39,10 @@ def test_every_status_of_work_under_way_is_found_however_old(server, client):
     usage = scan.scan(client, days=7).usage(id)
     assert usage.running == len(set(statuses) - {"idle", "terminated", "failed"})
     assert (usage.sessions, usage.in_use) == (0, True)
+
+
+def test_a_scan_is_not_held_to_a_slow_providers_pace(server, client, pauses, monkeypatch):
+    monkeypatch.setattr(http, "time", SimpleNamespace(monotonic=lambda: 0.0))
+    scan.scan(client, days=7)
+    rate = {"qoder": 50, "claude": 20, "bailian": 20, "ark": 20}[server.name]
+    assert 1 / min(pauses) == pytest.approx(rate, rel=0.05)
