@@ -5,6 +5,7 @@ The text is untrusted. Its size, its depth and the work spent on it are bounded.
 
 from collections.abc import Sequence
 from itertools import count
+from typing import Any
 
 from tree_sitter import Node
 
@@ -19,6 +20,7 @@ from envbot.shell.wrappers import ShellCall, find_shell_call, unwrap
 _MOST_DEPTH = 32
 _MOST_WORK = 4_000_000  # in characters of commands, as written and as expanded
 _WORK_OF_A_STAGE = 100
+_WORK_OF_A_WORD = 10
 _MOST_ROUNDS = 32  # of a `for` loop
 _MOST_WRITERS = 8  # that a stream remembers
 
@@ -30,6 +32,7 @@ _COMPOUND = names("""
 """)
 _STATEMENTS = _SIMPLE | _COMPOUND | names("list pipeline redirected_statement negated_command")
 _TESTS = names("test [ command which type hash grep ls stat tty")
+_INTO_A_FILE = names("> >> >| &> &>>")
 _SET_VARIABLES = names("read unset mapfile readarray getopts")
 
 
@@ -97,6 +100,10 @@ class _Reader:
         last_or = max((i for i, each in enumerate(pipelines) if each.operator == "||"), default=0)
         tested = False
         for index, pipeline in enumerate(pipelines):
+            if index == 1 and _never_runs(pipeline, pipelines[0], place.tree):
+                if all(each.operator == pipeline.operator for each in pipelines[1:]):
+                    return
+                continue
             here = place
             if index < last_or or pipeline.negated:
                 here = place.ignored()
@@ -191,11 +198,13 @@ class _Reader:
     def _words(self, place: Place) -> Words:
         """Return an expander that reads the commands inside words as it meets them."""
 
-        def substitute(node: Node) -> None:
+        def substitute(node: Node) -> str:
             here = self._fork(place.ignored())
             if node.children and node.children[0].type == ">(":
                 here = here._replace(input=Stream())
+            start = len(self.commands)
             self._block(node.children, here)
+            return _program_looked_up(self.commands[start:]) or UNKNOWN
 
         return Words(place.tree, place.shell.variables, substitute, self._spend)
 
@@ -208,7 +217,7 @@ class _Reader:
         return values
 
     def _redirect(self, redirects: list[Node], place: Place) -> Place:
-        """Return the place with the standard input that these redirections give it."""
+        """Return the place with the input and output that these redirections give it."""
         words = self._words(place)
         tree = place.tree
         for redirect in redirects:
@@ -223,6 +232,8 @@ class _Reader:
                 text = _text_at(redirect, tree, words.value(redirect.children[-1]))
             else:
                 words.split(redirect.children_by_field_name("destination")[:1])
+            if not _INTO_A_FILE.isdisjoint(parts):
+                place = place._replace(into_file=True)
             descriptor = parts.get("file_descriptor")
             is_input = text or "<" in parts or "<&" in parts
             if is_input and (not descriptor or tree.source(descriptor) == "0"):
@@ -254,7 +265,9 @@ class _Reader:
             elif child.type != "comment":
                 parts.append(child)
         start = len(self.commands)
-        expanded, set_by_wrappers = unwrap(words.split(parts + _words_among(redirects)))
+        piped = place.input.text.text if place.input and place.input.text else UNKNOWN
+        expanded, set_by_wrappers = unwrap(words.split(parts + _words_among(redirects)), piped)
+        self._spend(sum(len(word) + _WORK_OF_A_WORD for word in expanded))
         substituted = tuple(self.commands[start:])
         if redirects:
             place = self._redirect(redirects, place)
@@ -262,8 +275,17 @@ class _Reader:
         call = find_shell_call(program.rpartition("/")[2], arguments)
         sources = _sources_of_code(call, substituted, place)
         variables.update(set_by_wrappers)
-        command = self._add(program, arguments, node, place, variables, words, sources)
-        if program in place.shell.functions:
+        command = self._add(
+            program,
+            arguments,
+            node,
+            place,
+            words,
+            variables=variables,
+            calls_function=program in place.shell.functions,
+            runs_output_of=sources,
+        )
+        if command.calls_function:
             self._call_function(command, place)
         elif call:
             self._call_shell(call, command, node, place)
@@ -285,7 +307,8 @@ class _Reader:
                 variables[name] = " ".join(values)
             else:
                 words.value(child)
-        self._add("", (), node, place, variables, words)
+        exports = node.children[0].type == "export"
+        self._add("", (), node, place, words, variables=variables, exports=exports)
 
     def _call_function(self, command: Command, place: Place) -> None:
         if command.program in place.functions:
@@ -316,7 +339,7 @@ class _Reader:
             place.shell.stops_on_failure = place.shell.pipes_fail = False
             place.shell.set_flags(call.flags)
             if command.variables:
-                self._add("", (), node, place, dict(command.variables))
+                self._add("", (), node, place, variables=command.variables)
         self._spend(10 * _WORK_OF_A_STAGE + 10 * len(code.text))
         self.read_tree(place._replace(tree=Tree(*code)))
 
@@ -326,28 +349,43 @@ class _Reader:
         arguments: Sequence[str],
         node: Node,
         place: Place,
-        variables: dict[str, str] | None = None,
         words: Words | None = None,
-        runs_output_of: tuple[Command, ...] = (),
+        **details: Any,
     ) -> Command:
         command = Command(
             program,
             tuple(arguments),
             place.tree.line(node.start_byte),
-            variables or {},
-            tuple(words.expansions) if words else (),
-            place.shell.path,
-            place.conditional,
-            place.failure_hidden,
-            place.input is not None,
-            runs_output_of,
+            expansions=tuple(words.expansions) if words else (),
+            shell=place.shell.path,
+            conditional=place.conditional,
+            failure_hidden=place.failure_hidden,
+            has_input=place.input is not None,
+            into_file=place.into_file,
+            **details,
         )
         self.commands.append(command)
         return command
 
 
+def _never_runs(pipeline: Pipeline, before: Pipeline, tree: Tree) -> bool:
+    """Return whether a pipeline follows `false &&` or `true ||`."""
+    node = before.stages[-1].node if before.stages else None
+    if not node or before.negated:
+        return False
+    return (tree.source(node), pipeline.operator) in (("false", "&&"), ("true", "||"))
+
+
 def _text_at(node: Node, tree: Tree, text: str) -> Text:
     return Text(text, tree.line(node.start_byte), tree.line(node.end_byte))
+
+
+def _program_looked_up(commands: list[Command]) -> str | None:
+    """Return the program that `which NAME` or `command -v NAME` prints the path of."""
+    if len(commands) != 1:
+        return None
+    *asked, program = commands[0].program, *commands[0].arguments
+    return program if asked in (["which"], ["command", "-v"]) else None
 
 
 def _words_among(redirects: list[Node]) -> list[Node]:

@@ -116,6 +116,8 @@ def _end_lines(node: Node, text: str) -> Iterator[_Edit]:
         between = text[before.end_byte : after.start_byte + 1]
         if before.type == "heredoc_redirect" or before.is_missing or after.is_missing:
             continue
+        if ";" in text[before.end_byte - 1 : before.end_byte + 1]:
+            continue  # an earlier mend did not help here
         if _LINE_END.search(between):
             yield _Edit(before.end_byte, before.end_byte, ";")
 

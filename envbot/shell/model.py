@@ -34,6 +34,9 @@ class Command:
     conditional: bool = False  # a test decides whether it runs
     failure_hidden: bool = False  # the whole text can succeed although this command fails
     has_input: bool = False  # a pipe, a file or a here-document is its standard input
+    into_file: bool = False  # a `>` sends its output to a file
+    exports: bool = False  # it is `export`, so later programs get its variables
+    calls_function: bool = False  # the function's own commands follow it
     runs_output_of: tuple["Command", ...] = ()  # it takes what these print for shell code
 
     @property

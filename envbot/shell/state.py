@@ -77,6 +77,7 @@ class Place(NamedTuple):
     status_lost: bool = False  # another status takes the place of its own
     stop_lost: bool = False  # `set -e` does not act here, or nobody would notice that it did
     input: Stream | None = None
+    into_file: bool = False  # a `>` sends output to a file
     repeated: bool = False  # it is inside a loop that is read once for each value
     functions: tuple[str, ...] = ()  # those that are being called
 

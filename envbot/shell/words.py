@@ -28,12 +28,12 @@ class Words:
         self,
         tree: Tree,
         variables: Variables,
-        substitute: Callable[[Node], None],
+        substitute: Callable[[Node], str],
         spend: Callable[[int], None],
     ) -> None:
         self._tree = tree
         self._variables = variables
-        self._substitute = substitute  # is called for each `$(...)` and `<(...)`
+        self._substitute = substitute  # is called for each `$(...)` and `<(...)`, for its value
         self._spend = spend  # is told the length of each value that a variable gives
         self.expansions: list[Expansion] = []
 
@@ -101,9 +101,8 @@ class Words:
         if kind in _EXPANSIONS:
             return self._variable(node, quoted)
         if kind in _SUBSTITUTIONS:
-            self._substitute(node)
-        else:
-            self.visit(node)
+            return self._substitute(node)
+        self.visit(node)
         return UNKNOWN
 
     def _string(self, node: Node) -> str:
@@ -125,6 +124,8 @@ class Words:
         name = self._note(node).name
         self.visit(node)
         values = self._variables.get(name, (UNKNOWN,))
+        if values == (UNKNOWN,) and name.lower() == "sudo":
+            values = ("sudo",)  # by custom it is that or nothing, and both run the same command
         written = self._tree.source(node).strip().strip("${}")
         if written == f"{name}[@]" or written == "@":
             value = _BREAK.join(values)

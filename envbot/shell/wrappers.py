@@ -16,7 +16,7 @@ _MOST_WRAPPERS = 16
 
 class _Wrapper(NamedTuple):
     with_value: str = ""  # its options that take a value
-    runs_nothing: str = ""  # the options with which it only tells about the command
+    runs_nothing: str = ""  # the options with which it runs no command, or not as written
     operands: int = 0  # how many stand before the command
 
 
@@ -35,11 +35,15 @@ _WRAPPERS = {
     "sudo": _Wrapper("-u --user -g --group -p --prompt -C -D --chdir -T", "-l --list -e -v -V -h"),
     "time": _Wrapper("-f --format -o --output"),
     "timeout": _Wrapper("-k --kill-after -s --signal", operands=1),
+    "xargs": _Wrapper("-n -P -L -s -E", "-I -i --replace -a -d -0"),
 }
 
 
-def unwrap(words: Sequence[str]) -> tuple[Sequence[str], dict[str, str]]:
-    """Return the command behind `sudo`, `env` and their kin, and the variables that they set."""
+def unwrap(words: Sequence[str], piped: str) -> tuple[Sequence[str], dict[str, str]]:
+    """Return the command behind `sudo`, `env` and their kin, and the variables that they set.
+
+    `piped` is the command's standard input, which `xargs` turns into arguments.
+    """
     variables: dict[str, str] = {}
     for _ in range(_MOST_WRAPPERS):
         wrapper = _WRAPPERS.get(words[0].rpartition("/")[2]) if words else None
@@ -53,7 +57,7 @@ def unwrap(words: Sequence[str]) -> tuple[Sequence[str], dict[str, str]]:
         while start < len(inner) and (assignment := _ASSIGNMENT.fullmatch(inner[start])):
             variables[assignment[1]] = assignment[2]
             start += 1
-        words = inner[start:]
+        words = inner[start:] + (piped.split() if wrapper is _WRAPPERS["xargs"] else [])
     raise TooComplex
 
 

@@ -42,8 +42,9 @@ def test_pipes_that_a_variable_multiplies_are_counted_too():
         "echo " + "$(echo " * 40 + ")" * 40,
         "sudo " * 20 + "a",
         "f0() { :; }\n" + "".join(f"f{n + 1}() {{ f{n}; f{n}; }}\n" for n in range(15)) + "f15",
+        "echo " + "b" * 50_000 + " | { " + "xargs a; " * 100 + "}",
     ],
-    ids=["subshells", "substitutions", "wrappers", "calls that double"],
+    ids=["subshells", "substitutions", "wrappers", "calls that double", "shared input"],
 )
 def test_reading_stops_where_it_gets_too_deep_or_too_long(text):
     script = read_script(f"first\n{text}\nlast")
@@ -71,3 +72,13 @@ def test_no_jumble_of_shell_fails_or_invents_a_package():
         words = chance.choices(pieces, k=chance.randint(1, 14))
         text = "".join(word + chance.choice(["", " ", " ", "\n"]) for word in words)
         assert "install" in text or not read_call(text).installs, text
+
+
+def test_a_mend_that_does_not_help_is_not_tried_for_ever():
+    script = read_script("first\n3>&- 3>&- ( \n <b")
+    assert (script.commands[0].name, script.cut_short) == ("first", False)
+
+
+def test_xargs_gives_a_command_only_the_words_that_are_known():
+    assert find_installs("cat list | xargs pip install") == []
+    assert find_installs("echo a | xargs -I NAME pip install NAME") == []
