@@ -135,11 +135,11 @@ def test_warnings_about_the_whole_script(script, code):
 @pytest.mark.parametrize(
     "value",
     [
-        "|\n\n    echo a\n    curl a | sh\n    echo b",
-        ">\n    echo a\n    b;\n    curl a | sh\n    echo b",
-        "echo\n    a\n    b;\n    curl a | sh\n    echo b",
-        "'echo\n    ''a''\n    b;\n    curl a | sh\n    echo b'",
-        '"echo\\n\n    \\"a\\"\\n\\\n    b\\n\n    curl a | sh\n    echo b"',
+        "|\n\n    echo a\n    curl a | sh;\n    echo b",
+        ">\n    echo a\n    b;\n    curl a | sh;\n    echo b",
+        "echo\n    a\n    b;\n    curl a | sh;\n    echo b",
+        "'echo\n    ''a''\n    b;\n    curl a | sh;\n    echo b'",
+        '"echo\\n\n    \\"a\\"\\n\\\n    b\\n\n    curl a | sh;\n    echo b"',
     ],
 )
 def test_the_line_is_found_in_every_style_of_scalar(value):

@@ -1,37 +1,22 @@
 """This module finds what is wrong with scripts, and puts it on its line of the YAML file."""
 
-import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from itertools import islice
 
-from envbot.core.model import Entry, Spec
+from envbot.core.model import Entry
 from envbot.core.problems import Problem
-from envbot.core.quoting import quoted
-from envbot.core.secrets import NOT_A_SECRET, Secret, find_certain_secrets, find_secrets
+from envbot.core.secrets import NOT_A_SECRET, find_certain_secrets, find_secrets
 from envbot.core.stamp import digest
+from envbot.core.traits import Traits
 from envbot.declaration.checks.shell import ShellMessage, ask_bash, ask_shellcheck
-from envbot.declaration.document import Document
+from envbot.declaration.document import Document, without_repeats
 
 _Found = tuple[int, Problem]  # a problem, after its offset in the script
 
 _WAY_OUT = f"If it is no secret, end the line with `{NOT_A_SECRET}`."
 _MOST_FOUND = 50  # by one check in one script
 _NEAR_LIMIT = 0.9
-_COMMENT_LINE = re.compile(r"(?m)^[ \t]*#.*")
-_SHELL = r"(?:[\w/]{0,20}/)?(?:ba|z|da|k)?sh\b(?![.-])"
-_PIPED_DOWNLOAD = re.compile(
-    rf"\b(?:curl|wget)\b(?:\\\n|&(?!&)|[^\n;&]){{0,500}}?(?<!\|)\|[\s\\]*+"
-    rf"(?:(?:sudo|env|-\w++|\w++=\S*+)[ \t]++){{0,6}}{_SHELL}"
-    rf"""|(?<![\w.])(?:{_SHELL}|source|eval)[ \t]++(?:-\w++[ \t]++)?"""
-    r"""["']?[<$]\([ \t]*(?:curl|wget)\b"""
-)
-_URL = re.compile(
-    r"""\b(?:https?|ftp|git|ssh)://(?:[^\s/@"']{0,200}@)?([\w.-]++)(?![$@{]|:[^\s/]{0,200}@)(:\d+)?"""
-)
-_LOOPBACK = re.compile(r"(?:.*\.)?localhost|127\.[\d.]+|0\.0\.0\.0")
-_ONLY_A_PATH = re.compile(r"(?:@|file:)?(?:\.\.?/[\w./-]+|[\w./-]+\.(?:sh|bash))")
 
 
 @dataclass(frozen=True)
@@ -43,24 +28,19 @@ class _Use:
     path: str  # of the field that holds the script
 
     @property
-    def limit(self) -> int:
-        """Return how many bytes of script the entry's provider takes."""
-        return self.document.traits[self.entry.provider].script_bytes
+    def traits(self) -> Traits:
+        """Return what the entry's provider can do."""
+        return self.document.traits[self.entry.provider]
 
     def locate(self, offset: int, problem: Problem) -> Problem:
-        """Give a problem its file and line, and a subject that lasts until that line changes."""
+        """Put a problem on its line, in the entry or in the template that gave that line."""
         script = self.entry.spec.scripts[self.path]
-        keys = (*self.document.entry_keys_path(self.entry.key), *self.path.split("."))
-        line_start = script.rfind("\n", 0, offset) + 1
-        line_text = script[line_start:].partition("\n")[0]
-        # The line is hashed, because it may hold a secret.
-        hashed = digest([line_text, problem.subject, problem.message], 16)
-        return replace(
-            problem,
-            file=self.document.file,
-            line=self.document.text.line_within(keys, offset),
-            subject=(self.document.file, keys, hashed),
-        )
+        line = script.count("\n", 0, offset) + 1
+        column = offset - script.rfind("\n", 0, offset) - 1
+        located = self.document.locate_in_script(self.entry.key, self.path, line, problem, column)
+        if self.document.layers(self.entry.key)[-1].file != self.document.file:
+            return replace(located, file=self.document.file)  # sync numbers its drafts
+        return located
 
 
 _Uses = dict[str, list[_Use]]  # by the script's text
@@ -88,13 +68,19 @@ def lint(
 ) -> list[Problem]:
     """Return the warnings about scripts. ShellCheck is slow, so it skips the `known` texts."""
     uses = _uses_by_script(documents)
+    if not uses:
+        return []
+    # The parser is loaded only by a job that has a script to read.
+    from envbot.declaration.checks.script_reading import ScriptReading
+
     problems = []
     for script, uses_of_script in uses.items():
         mistakes = _first_few(_find_likely_mistakes(script))
+        reading = ScriptReading(script)
         for use in uses_of_script:
-            near_limit = _find_near_limit(script, use.limit)
-            closed_hosts = _first_few(_find_closed_hosts(script, use.entry.spec))
-            problems += _locate([use], [*mistakes, *near_limit, *closed_hosts])
+            near_limit = _find_near_limit(script, use.traits.script_bytes)
+            in_commands = reading.warnings(use.entry.spec, use.traits)
+            problems += _locate([use], [*mistakes, *near_limit, *in_commands])
     if shellcheck:
         skipped = set(known)
         problems += _shellcheck([script for script in uses if script not in skipped], uses)
@@ -108,7 +94,7 @@ def _uses_by_script(documents: Iterable[Document]) -> _Uses:
         for entry in document.entries:
             for path, script in entry.spec.scripts.items():
                 use = _Use(document, entry, path)
-                if entry.managed and len(script.encode()) <= use.limit:
+                if entry.managed and len(script.encode()) <= use.traits.script_bytes:
                     uses.setdefault(script, []).append(use)
     return uses
 
@@ -135,15 +121,6 @@ def _find_likely_mistakes(script: str) -> Iterator[_Found]:
             remedy = "If it is one, revoke it, and keep the new one in the provider's vault. "
             remedy += _WAY_OUT
             yield secret.start, Problem("script-possible-secret", message, remedy, "warning")
-    if "curl" in script or "wget" in script:
-        message = "A download goes straight into a shell, so the code that runs is never reviewed."
-        remedy = "Download a fixed version to a file, check its hash, then run it."
-        for match in _PIPED_DOWNLOAD.finditer(_blank_comments(script)):
-            yield match.start(), Problem("script-pipe-to-shell", message, remedy, "warning")
-    if _ONLY_A_PATH.fullmatch(script.strip()):
-        message = "The script is only a file's path, and envbot does not send that file."
-        remedy = "Write the script itself here, indented below a `|`."
-        yield 0, Problem("script-is-path", message, remedy, "warning")
 
 
 def _find_near_limit(script: str, limit: int) -> Iterator[_Found]:
@@ -151,45 +128,8 @@ def _find_near_limit(script: str, limit: int) -> Iterator[_Found]:
     if size > _NEAR_LIMIT * limit:
         message = f"The script has {size:,} of the {limit:,} bytes allowed."
         remedy = "Move installs to `packages`, and bulky data out of the script."
-        yield 0, Problem("script-near-limit", message, remedy, "warning", subject=script)
-
-
-def _find_closed_hosts(script: str, spec: Spec) -> Iterator[_Found]:
-    """Yield the first URL to each host that the environment's own network does not allow."""
-    if spec.network != "limited" or "://" not in script:
-        return
-    secrets = find_secrets(script)
-    seen = set()
-    for url in _URL.finditer(_blank_comments(script)):
-        host = url[1].lower().rstrip(".")
-        if host in seen or not host or _LOOPBACK.fullmatch(host):
-            continue
-        seen.add(host)
-        if _allows(spec, host) or _overlaps(secrets, *url.span(1)):
-            continue
-        message = f"The script has a URL on {quoted(host)}, which is not in `allowed_hosts`."
-        remedy = "Add the host, or do without it."
-        if spec.allow_package_managers:
-            remedy += " A registry that `allow_package_managers` opens needs neither."
-        yield url.start(), Problem("script-host-not-allowed", message, remedy, "warning")
-
-
-def _allows(spec: Spec, host: str) -> bool:
-    """Return whether `allowed_hosts` has the host, on any port."""
-    for allowed in spec.allowed_hosts:
-        pattern, _, _port = allowed.lower().partition(":")
-        if fnmatchcase(host, pattern):
-            return True
-    return False
-
-
-def _overlaps(secrets: list[Secret], start: int, end: int) -> bool:
-    return any(secret.start < end and start < secret.end for secret in secrets)
-
-
-def _blank_comments(script: str) -> str:
-    """Return the script with spaces in place of its comment lines, so that offsets still hold."""
-    return _COMMENT_LINE.sub(lambda line: " " * len(line[0]), script)
+        subject = digest([script], 16)
+        yield 0, Problem("script-near-limit", message, remedy, "warning", subject=subject)
 
 
 def _from_bash(message: ShellMessage) -> Problem:
@@ -252,6 +192,6 @@ def _locate(uses: list[_Use], found: list[_Found]) -> list[Problem]:
 
 
 def _in_order(problems: list[Problem]) -> list[Problem]:
-    """Sort problems by place, and drop the repeats from a script that an anchor shares."""
-    distinct = dict.fromkeys(problems)
+    """Sort problems by place, and drop the repeats from a script that several entries share."""
+    distinct = without_repeats(problems)
     return sorted(distinct, key=lambda problem: (problem.file or "", problem.line or 0))
