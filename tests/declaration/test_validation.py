@@ -284,7 +284,9 @@ def test_a_path_too_long_for_the_stamp_is_refused():
     assert [p.code for p in parsed(project(""), "a" * 450 + ".yaml")[1]] == ["stamp-too-long"]
 
 
-@pytest.mark.parametrize("key", ["qoder-prod", "OpenAI", "claude_staging_account", "aws-eu-01"])
+@pytest.mark.parametrize(
+    "key", ["e2b", "百炼", "qoder-prod", "OpenAI", "claude_staging_account", "aws-eu-01"]
+)
 def test_an_unknown_provider_is_named(key):
     [problem] = parsed(f"providers:\n  qoder:\n  {key}:\nenvironments: {{a: }}")[1]
     assert problem.message == f"`{key}` is not a key that envbot knows in `providers`."

@@ -1,11 +1,9 @@
 """This module checks a file against its JSON Schema, and says how to put each fault right."""
 
-import json
 import re
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from jsonschema import Draft202012Validator
@@ -17,19 +15,20 @@ from envbot.core.secrets import find_secrets
 from envbot.core.secrets.randomness import holds_unreadable_word
 from envbot.declaration.checks.spelling import nearest
 from envbot.declaration.document import Document, FileFormat, Finding, at, section
+from envbot.declaration.schemas import read_schema
 from envbot.yamlfile.nodes import YamlText
 
 FREE_PREFIXES = ("x-", "$")  # of top-level keys that mean nothing here, such as `$schema`
 TEMPLATE_KEYS = ("templates", "extends")
 FLAGS = ("allow_package_managers", "allow_mcp_servers")
 
-_PACKAGE = Path(__file__).parents[2]
 _TYPE_NAMES = {dict: "a mapping", list: "a list", str: "text", type(None): "empty"}
 _MOST_IGNORED_KEYS = 1_000  # past this they are errors, at which checking stops
 _MOST_FAULTS = 10_000  # far more than are shown, and few enough to gather quickly
 _OWN_KEYS = ("name", "provider", "environment_id")  # they say which environment an entry is
 _PLAIN_WORD = re.compile(r"[A-Za-z]{0,20}\d?|\d\d")  # as in `claude2` and `qoder-eu-01`
 _LONGEST_PLAIN_KEY = 40
+_SHORTEST_CREDENTIAL = 16
 _EXTENDS_REMEDY = 'Write `extends: base`, or `extends: [base, "../shared.yaml#tools"]`.'
 _TEMPLATE_ELSEWHERE = re.compile(r"(?i)\.(?:ya?ml|json)#[^/]")  # and no JSON pointer
 _HOST_IN_URL = re.compile(r"(?:\w+://)?(?:[^/@\s]*@)?([\w.*-]+)(?::\d+)?(?:/(?!\d+$)\S*)?")
@@ -121,11 +120,8 @@ def section_of(key: str) -> str | None:
 
 @cache
 def _schema(file_format: FileFormat, definition: str = "") -> dict[str, Any]:
-    """Read a format's schema, or one of its definitions, from the package or the repository."""
-    folder = _PACKAGE / "schemas"
-    if not folder.is_dir():
-        folder = _PACKAGE.parent / "schemas"
-    source = json.loads((folder / f"{file_format.value}.schema.json").read_bytes())
+    """Return a format's schema, or one of its definitions."""
+    source = read_schema(file_format.value)
     del source["$schema"]
     definitions = source.pop("$defs")
     return dict(_inlined(definitions[definition] if definition else source, definitions))
@@ -234,7 +230,9 @@ def _unknown_key(keys: Keys, known: list[str]) -> Problem:
 
 
 def _may_be_credential(key: str) -> bool:
-    """Return whether a key is more than plain words. A credential in the wrong place can be one."""
+    """Return whether a key is long, and more than plain words, as a misplaced credential is."""
+    if len(key) < _SHORTEST_CREDENTIAL:
+        return False
     words = re.split(r"[ ./_-]", key)
     if len(key) > _LONGEST_PLAIN_KEY or not all(map(_PLAIN_WORD.fullmatch, words)):
         return True
