@@ -195,6 +195,17 @@ class Document:
         line = layer.text.line_within(keys, offset)
         return _placed(problem, layer.file, line, place, ((self.file, entry_key),))
 
+    def inherits(self, key: str, problem: Problem) -> bool:
+        """Return whether an entry's problem stands in one of its templates, not in the entry."""
+        if key not in self.merged:
+            return False
+        if problem.file != self.file:
+            return True
+        templates = self.text.node(("templates",))
+        if templates is None or self.single or problem.line == self.line("environments", key):
+            return False
+        return templates.line <= (problem.line or 0) <= templates.final_line
+
     @cached_property
     def _plain_layers(self) -> dict[str, Layer]:
         return {}

@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from envbot.core.model import Entry
+from envbot.core.model import Entry, Location
 from envbot.core.problems import EnvbotError, Problem
-from envbot.core.quoting import quoted
+from envbot.core.quoting import join_quoted, quoted
 from envbot.declaration.document import Document, LoadOptions, without_repeats
 from envbot.declaration.lock import Tracked, find_tracked
 from envbot.declaration.parse import MAX_PROBLEMS, Parsed
@@ -28,6 +28,7 @@ from envbot.source.tree import Tree
 
 log = logging.getLogger(__name__)
 
+_MOST_NAMED = 3  # of the entries that one template's problem reaches
 _Result = Parsed | PassedOver
 
 
@@ -95,6 +96,26 @@ def load(
         if not any(loader.is_declaration(f) or (suffices and loader.is_ours(f)) for f in files):
             unmatched.append(path)
     return loader.declarations(tuple(unmatched))
+
+
+def with_entries_named(problems: Iterable[Problem], documents: Iterable[Document]) -> list[Problem]:
+    """Return each problem once, and say of one in a template which entries it reaches."""
+    by_file = {document.file: document for document in documents}
+    named = []
+    for problem in without_repeats(problems):
+        file, key = problem.about[0] if problem.about else ("", "")
+        if file in by_file and by_file[file].inherits(key, problem):
+            named.append(replace(problem, message=f"{problem.message} {_reach(problem.about)}"))
+        else:
+            named.append(problem)
+    return named
+
+
+def _reach(about: Sequence[Location]) -> str:
+    names = join_quoted(key or file for file, key in about[:_MOST_NAMED])
+    if len(about) > _MOST_NAMED:
+        names += f" and {len(about) - _MOST_NAMED:,} more"
+    return f"Through `extends`, this reaches {names}."
 
 
 class _Loader:
@@ -168,7 +189,7 @@ class _Loader:
                 entries += parsed.document.entries
             else:
                 broken.append(file)
-        problems = without_repeats(problems)  # several files may extend one template
+        problems = with_entries_named(problems, readable)
         problems += islice(_duplicate_names(readable), MAX_PROBLEMS)
         log.debug(
             "Declarations: %d sound, %d broken. Other files: %d.",

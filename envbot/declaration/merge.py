@@ -1,39 +1,21 @@
-"""This module lays one template, or an entry, over what came before it."""
+"""This module lays templates, and then an entry, over one another."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from envbot.core.model import is_script
+from envbot.core.packages import package_name
 from envbot.core.quoting import Keys
 
-# A package's name, where what follows it is a version. Any other item, such as a URL, is its own.
-_NAMES = {
-    "apt": re.compile(r"([\w.+:-]+)(?:[=/].*)?"),
-    "cargo": re.compile(r"([\w-]+)(?:[@=].*)?"),
-    "gem": re.compile(r"([\w.-]+)(?:\s*[:@=<>~](?!//).*)?"),
-    "go": re.compile(r"([\w./~-]+)(?:@.*)?"),
-    "npm": re.compile(r"(?!git@)((?:@[\w.-]+/)?[\w.-]+)(?:@.*)?"),
-    "pip": re.compile(r"(?!git@)(\w[\w.-]*)(?:\s*[\[(=<>~!@;].*)?"),
-}
 
+def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the layers, each laid over those before it. They fit the schema, and are not changed.
 
-def merge(earlier: Mapping[str, Any], later: Mapping[str, Any], keys: Keys = ()) -> dict[str, Any]:
-    """Return `later` laid over `earlier`. Both fit the schema, and neither is changed."""
-    merged = dict(earlier)
-    for key, value in later.items():
-        if value is None or (not keys and key == "extends"):
-            continue
-        if isinstance(value, dict):
-            merged[key] = merge(earlier.get(key, {}), value, (*keys, key))
-        elif isinstance(value, list):
-            merged[key] = _join_lists(earlier.get(key, []), value, key)
-        elif keys == ("config",) and is_script(f"config.{key}") and value:
-            merged[key] = ending_a_line(earlier.get(key, "")) + value
-        elif keys == ("config",) and is_script(f"config.{key}"):
-            merged.setdefault(key, "")
-        else:
-            merged[key] = value
+    All are merged in one pass, so that a long list is not read again for each later layer.
+    """
+    merged = _merge_mappings(layers, ())
+    merged.pop("extends", None)
     return merged
 
 
@@ -45,33 +27,41 @@ def ending_a_line(script: str) -> str:
 
 
 def by_name(items: Iterable[str], list_key: str) -> dict[str, list[str]]:
-    """Group the items of the list under `list_key`, such as `pip`, by the package they name."""
+    """Group the items of the list under `list_key`, such as `pip`, by the package they name.
+
+    A host is a group of its own.
+    """
     groups: dict[str, list[str]] = {}
     for item in items:
-        groups.setdefault(name_of(item, list_key), []).append(item)
+        groups.setdefault(package_name(list_key, item), []).append(item)
     return groups
 
 
-def name_of(item: str, list_key: str) -> str:
-    """Return what two pins of one package have in common. A host is its own name."""
-    found = _NAMES[list_key].fullmatch(item) if list_key in _NAMES else None
-    if not found:
-        return item
-    if list_key == "pip":
-        return re.sub(r"[-_.]+", "-", found[1]).lower()
-    return found[1]
+def _merge_mappings(mappings: Sequence[Mapping[str, Any]], keys: Keys) -> dict[str, Any]:
+    given: dict[str, list[Any]] = {}
+    for mapping in mappings:
+        for key, value in mapping.items():
+            if value is not None:
+                given.setdefault(key, []).append(value)
+    return {key: _merge_values(values, (*keys, key)) for key, values in given.items()}
 
 
-def _join_lists(earlier: list[str], later: list[str], list_key: str) -> list[str]:
-    """Join two lists without repeats. A package that is named again keeps its place."""
-    again = by_name(later, list_key)
-    joined = []
-    placed = set()
-    for item in earlier:
-        name = name_of(item, list_key)
-        if name not in again:
-            joined.append(item)
-        elif name not in placed:
-            joined += again[name]
-            placed.add(name)
-    return list(dict.fromkeys([*joined, *later]))
+def _merge_values(values: list[Any], keys: Keys) -> Any:
+    """Return what the layers' values for one key add up to."""
+    match keys, values[-1]:
+        case _, dict():
+            return _merge_mappings(values, keys)
+        case ("config", *_, str(list_key)), list():
+            return _join_lists(values, list_key)
+        case ("config", key), str() if is_script(f"config.{key}"):
+            parts = [script for script in values if script] or [""]
+            return "".join(map(ending_a_line, parts[:-1])) + parts[-1]
+    return values[-1]
+
+
+def _join_lists(lists: Iterable[list[str]], list_key: str) -> list[str]:
+    """Join lists without repeats. A package that is named again keeps its place."""
+    groups: dict[str, list[str]] = {}
+    for items in lists:
+        groups |= by_name(items, list_key)
+    return list(dict.fromkeys(chain.from_iterable(groups.values())))

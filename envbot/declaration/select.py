@@ -12,7 +12,7 @@ from enum import Enum, auto
 
 from envbot.core.problems import EnvbotError, Problem, Severity
 from envbot.core.quoting import quoted
-from envbot.declaration.checks.schema import FREE_PREFIXES
+from envbot.declaration.checks.schema import FREE_PREFIXES, names_a_template
 from envbot.declaration.content import Content, read_content
 from envbot.declaration.detect import (
     detect_format,
@@ -29,7 +29,7 @@ from envbot.source.ant import ENVIRONMENT, place_of, stem_of
 from envbot.source.paths import LARGEST_FOUND, is_markdown, is_yaml
 from envbot.yamlfile.markdown import front_matter_of
 
-SETTINGS_FILE = ".github/envbot.yaml"
+SETTINGS_FILES = (".github/envbot.yaml", ".github/envbot.yml")
 _DECLARING_KEY = re.compile(rb"""(?m)^["']?(?:environments|config)["']?\s*:""")
 
 
@@ -53,8 +53,7 @@ def parse_if_declaration(
     file: str, raw: bytes, options: LoadOptions, reach: Reach
 ) -> Parsed | PassedOver:
     """Parse a file, or pass over one of another kind."""
-    # A declaration that has this path would look deleted if it were passed over.
-    if file == SETTINGS_FILE and not _DECLARING_KEY.search(raw):
+    if _holds_settings(file, raw):
         return PassedOver(ours=True)
     if reach is Reach.NAMED:
         return _parse_named(file, raw, options)
@@ -107,6 +106,15 @@ def unreadable(
     return PassedOver()
 
 
+def _holds_settings(file: str, raw: bytes) -> bool:
+    """Return whether a file is the settings of this repository, or of one inside this folder.
+
+    A declaration that has their path is still one, or it would look deleted.
+    """
+    last_two_parts = "/".join(file.split("/")[-2:])
+    return last_two_parts in SETTINGS_FILES and not _DECLARING_KEY.search(raw)
+
+
 def _parse_named(file: str, raw: bytes, options: LoadOptions) -> Parsed | PassedOver:
     """Parse a file that was given by its path. A shell's glob may give `ant`'s other files too."""
     if is_markdown(file) and front_matter_of(raw) is None:
@@ -139,7 +147,8 @@ def _parse_found(content: Content, options: LoadOptions) -> Parsed | PassedOver:
     file, telling = content.file, has_telling_config(content.data)
     if not is_yaml(file) and not content.markdown and is_plainly_project(content.data):
         return parse_as(FileFormat.PROJECT, content, options)
-    if content.kind != ENVIRONMENT and (is_yaml(file) or not telling or content.foreign_keys):
+    meant_as_one = content.kind == ENVIRONMENT or names_a_template(content.data, top={})
+    if not meant_as_one and (is_yaml(file) or not telling or content.foreign_keys):
         return PassedOver()
     if foreign := content.foreign_keys:
         reason = f"No environment has its {quoted(foreign[0])}."

@@ -67,6 +67,8 @@ class TemplateFiles:
         try:
             return TemplateFile(file, raw, data=read(raw), text=YamlText(raw))
         except EnvbotError as error:
+            if error.problem.code == "empty-file":  # it only lacks the template that is asked for
+                return TemplateFile(file, raw)
             return TemplateFile(file, raw, replace(error.problem, file=file))
 
 
@@ -75,7 +77,10 @@ def _refusal(path: str, written: str) -> Problem | None:
     parts = path.lower().split("/")
     if parts[0] in ("", "..") or ".git" in parts or ":" in parts[0]:
         message = f"{quoted(written)} leads out of the repository's files."
-        remedy = "Keep the file in this repository, and write its path from this file's folder."
+        remedy = (
+            "Keep the file in this repository, and write its path from this file's folder. "
+            "Without git, run envbot from a folder that holds both files."
+        )
         return Problem("template-file", message, remedy)
     if not (is_yaml(path) or is_json(path)) or not path.isprintable():
         message = f"{quoted(written)} is not a YAML or JSON file."

@@ -3,12 +3,12 @@
 A template is judged only once something extends it, so `templates` may hold anything else too.
 """
 
-from collections.abc import Iterable
+import re
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any, NamedTuple
 
-from envbot.core.problems import Problem
+from envbot.core.problems import EnvbotError, Problem
 from envbot.core.quoting import Keys, join_quoted, quoted
 from envbot.declaration.checks.schema import check_template
 from envbot.declaration.checks.spelling import nearest
@@ -20,8 +20,20 @@ from envbot.yamlfile.read import MAX_CHARACTERS, MAX_DEPTH, MAX_VALUES
 
 MOST_TEMPLATES = MAX_DEPTH  # of one entry, with those that they extend
 _MOST_PROBLEMS = 20  # of one entry's templates
-_MOST_FAILED = 1_000  # entries of one file
+_ENOUGH_PROBLEMS = 1_000  # of one file's entries; later ones are not followed
 _MOST_NAMES = 1_000  # among which a mistyped one is sought
+_IN_ANOTHER_FILE = re.compile(r"(.*?\.(?:ya?ml|json))#(.*)", re.IGNORECASE)
+_TOO_MANY = Problem(
+    "too-many-templates",
+    f"This extends more than {MOST_TEMPLATES} templates, with those that they extend.",
+    "Join some of them into one.",
+)
+_TOO_LARGE = Problem(
+    "file-too-large",
+    f"Written out, the templates would add more than {MAX_VALUES:,} keys and values or "
+    f"{MAX_CHARACTERS:,} characters to this file.",
+    "Split it into several, or use smaller templates.",
+)
 
 _Id = tuple[str, str]  # a template's file and name
 
@@ -57,11 +69,11 @@ class _Chain:
         self.problems = list(dict.fromkeys(self.problems + other.problems))[:_MOST_PROBLEMS]
         self.complete &= other.complete
         if len(self.templates) > MOST_TEMPLATES:
-            raise _TooManyError
+            raise _LimitError(_TOO_MANY)
 
 
-class _TooManyError(Exception):
-    """An entry has more than MOST_TEMPLATES."""
+class _LimitError(EnvbotError):
+    """An entry passes a limit. The file's other entries are then not followed."""
 
 
 def extend(document: Document, bodies: dict[str, Any], options: LoadOptions) -> Extended:
@@ -69,23 +81,18 @@ def extend(document: Document, bodies: dict[str, Any], options: LoadOptions) -> 
     follower = _Follower(document, options)
     result = Extended(failed=set(bodies), opened=follower.opened)
     chains = {}
-    values = characters = failures = 0
     for key, body in bodies.items():
         own = Layer(document.file, document.entry_keys_path(key), body, document.text)
-        chain = follower.follow_entry(own)
         about = ((document.file, key),)
-        for template in chain.templates.values():
-            values += template.values
-            characters += template.characters
-        if values > MAX_VALUES or characters > MAX_CHARACTERS:
-            result.problems.append(replace(_at(own, ("extends",), _too_large()), about=about))
+        try:
+            chain = follower.follow_entry(own)
+        except _LimitError as error:
+            result.problems.append(replace(_at(own, ("extends",), error.problem), about=about))
             return result  # before anything large exists
         if not chain.problems:
             chains[key] = own, chain
-            continue
         result.problems += [replace(problem, about=about) for problem in chain.problems]
-        failures += 1
-        if failures > _MOST_FAILED:
+        if len(result.problems) > _ENOUGH_PROBLEMS:
             break
 
     inherited: dict[tuple[_Id, ...], dict[str, Any]] = {}  # entries often extend the same ones
@@ -93,7 +100,7 @@ def extend(document: Document, bodies: dict[str, Any], options: LoadOptions) -> 
         ids = tuple(chain.templates)
         layers = tuple(template.layer for template in chain.templates.values())
         if ids not in inherited:
-            inherited[ids] = _merge_all(layers)
+            inherited[ids] = merge(*(layer.data for layer in layers))
         data = merge(inherited[ids], own.data)
         result.merged[key] = Merged((*layers, own), inherited[ids], data, chain.complete)
         result.failed.remove(key)
@@ -107,24 +114,25 @@ class _Follower:
         self._home = TemplateFile(document.file, data=document.data, text=document.text)
         self._open = options.open_template_file
         self._chains: dict[_Id, _Chain] = {}
+        self._values = self._characters = 0  # what the templates have added to the file so far
         self.opened: dict[Link, TemplateFile] = {}
 
     def follow_entry(self, entry: Layer) -> _Chain:
-        try:
-            return self._follow(entry, self._home, ())
-        except _TooManyError:
-            message = (
-                f"This extends more than {MOST_TEMPLATES} templates, with those that they extend."
-            )
-            problem = Problem("too-many-templates", message, "Join some of them into one.")
-            return _Chain(problems=[_at(entry, ("extends",), problem)])
+        """Return all that an entry extends, and count it against the file's limits."""
+        chain = self._follow(entry, self._home, ())
+        for template in chain.templates.values():
+            self._values += template.values
+            self._characters += template.characters
+        if self._values > MAX_VALUES or self._characters > MAX_CHARACTERS:
+            raise _LimitError(_TOO_LARGE)
+        return chain
 
     def _follow(self, layer: Layer, source: TemplateFile, trail: tuple[_Id, ...]) -> _Chain:
         """Return all that a layer of `source` extends. `trail` has the templates that led here."""
         written = layer.data.get("extends") or []
         references = [written] if isinstance(written, str) else written
         if len(references) > MOST_TEMPLATES or len(trail) > MOST_TEMPLATES:
-            raise _TooManyError
+            raise _LimitError(_TOO_MANY)
         chain = _Chain()
         for index, reference in enumerate(references):
             found = self._find(reference, source, trail)
@@ -132,13 +140,15 @@ class _Follower:
                 located = found if found.file else _at(layer, ("extends", index), found)
                 found = _Chain(problems=[located])
             chain.add(found)
+            if len(chain.problems) == _MOST_PROBLEMS:
+                break
         return chain
 
     def _find(
         self, reference: str, source: TemplateFile, trail: tuple[_Id, ...]
     ) -> _Chain | Problem:
         """Return the chain that ends in the template that is named, or why there is none."""
-        path, _, name = reference.rpartition("#")
+        path, name = _split(reference, source)
         if path:
             if self._open is None:
                 return _Chain(complete=False)
@@ -172,11 +182,14 @@ class _Follower:
         return chain
 
 
-def _merge_all(layers: Iterable[Layer]) -> dict[str, Any]:
-    merged: dict[str, Any] = {}
-    for layer in layers:
-        merged = merge(merged, layer.data)
-    return merged
+def _split(reference: str, source: TemplateFile) -> tuple[str, str]:
+    """Return the path, if there is one, and the name. Either may hold a `#` too, as `c#` does."""
+    if found := _IN_ANOTHER_FILE.fullmatch(reference):
+        return found[1], found[2]
+    if reference in section(source.data, "templates"):
+        return "", reference
+    path, _, name = reference.rpartition("#")
+    return (path, name) if name else ("", reference)
 
 
 def _size(data: Any) -> tuple[int, int]:
@@ -225,11 +238,3 @@ def _cycle(circle: tuple[_Id, ...]) -> Problem:
         message += f", by way of {join_quoted(others)}"
     remedy = "Remove this from `extends`, or move what is shared into a template of its own."
     return Problem("template-cycle", message + ".", remedy)
-
-
-def _too_large() -> Problem:
-    message = (
-        f"Written out, the templates would add more than {MAX_VALUES:,} keys and values or "
-        f"{MAX_CHARACTERS:,} characters to this file."
-    )
-    return Problem("file-too-large", message, "Split it into several, or use smaller templates.")

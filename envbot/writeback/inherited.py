@@ -7,10 +7,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from envbot.core.model import DESCRIPTION, PACKAGES, TYPE, Spec, is_script
+from envbot.core.packages import package_name
 from envbot.core.quoting import Keys
 from envbot.declaration.document import Layer, Merged, at, section
 from envbot.declaration.entries import is_true
-from envbot.declaration.merge import by_name, ending_a_line, name_of
+from envbot.declaration.merge import by_name, ending_a_line
 from envbot.writeback.fields import (
     NETWORKING,
     Data,
@@ -39,7 +40,7 @@ def with_live_over(entry: Data, inherited: Data, paths: Iterable[str], live: Spe
 
 def template_in_the_way(merged: Merged, paths: Iterable[str], live: Spec) -> tuple[str, int] | None:
     """Return the file and the line of something that a template gives and `live` does without."""
-    for path in paths:
+    for path in with_dependents(paths, live):
         for layer in merged.layers[:-1]:
             if keys := _taken_away(path, layer, live):
                 return layer.file, layer.text.line((*layer.keys, *keys))
@@ -76,7 +77,7 @@ def _taken_away(path: str, template: Layer, live: Spec) -> Keys | None:
     if isinstance(value, tuple):
         kept = by_name(value, field_keys[-1])
         for index, item in enumerate(given):
-            if name_of(item, field_keys[-1]) not in kept:
+            if package_name(field_keys[-1], item) not in kept:
                 return (*field_keys, index)
     elif value is None and not is_script(path):
         return field_keys

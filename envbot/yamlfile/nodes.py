@@ -80,6 +80,13 @@ class Node:
             pairs |= source.merged_pairs | source.pairs
         return pairs
 
+    @property
+    def final_line(self) -> int:
+        """Return the line on which the last thing in this node is written."""
+        if self.children:
+            return self.children[-1].final_line
+        return self.last_line or self.line
+
     def member(self, key: str | int) -> Pair | None:
         """Return the pair under `key`, if there is one. A list item stands as its own key."""
         if isinstance(key, str):

@@ -1,13 +1,16 @@
 import json
 from pathlib import Path
 from textwrap import dedent
+from unittest.mock import patch
 
 import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
+from envbot.core.packages import package_name
 from envbot.core.problems import EnvbotError, Problem
 from envbot.declaration import templates
+from envbot.declaration.checks import merge_keys
 from envbot.declaration.load import load
 from envbot.declaration.merge import merge
 from envbot.source.tree import Folder, Snapshot
@@ -63,6 +66,10 @@ def spec_of(entry, **named):
 
 def script(text, **more):
     return {"config": {"setup_script": text}, **more}
+
+
+def packages(manager, items):
+    return {"config": {"packages": {manager: items}}}
 
 
 def extending(count, reference):
@@ -121,8 +128,22 @@ def test_a_template_that_is_reached_twice_applies_once():
     ],
 )
 def test_a_package_that_is_named_again_replaces_the_pin(manager, earlier, later, replaces):
-    merged = merge({manager: [earlier]}, {manager: [later]})
-    assert merged[manager] == ([later] if replaces else [earlier, later])
+    merged = merge(packages(manager, [earlier]), packages(manager, [later]))
+    assert merged == packages(manager, [later] if replaces else [earlier, later])
+
+
+def test_a_long_list_is_read_once_however_many_layers_follow():
+    layers = [packages("pip", [f"p{i}" for i in range(100)]), *[packages("pip", ["q"])] * 60]
+    with patch("envbot.declaration.merge.package_name", wraps=package_name) as reads:
+        merge(*layers)
+    assert reads.call_count == 160
+
+
+@pytest.mark.parametrize("reference", ["c#", "c#.v2", "../c#/base.yaml#c#"])
+def test_a_name_or_a_folder_may_hold_a_number_sign(reference):
+    named = "templates: {c#: {description: x}, c#.v2: {description: x}}"
+    declarations = loaded({FILE: extending(1, reference) + named, "c#/base.yaml": named})
+    assert [entry.spec.description for entry in declarations.entries] == ["x"]
 
 
 def test_a_finding_lands_on_the_line_that_gave_the_value():
@@ -156,10 +177,29 @@ def test_a_finding_lands_on_the_line_that_gave_the_value():
 )
 def test_one_problem_of_a_template_is_about_every_entry(old, new, code, line):
     many = extending(25, '"../shared/base.yaml#tools"')
-    files = {FILE: many, "envs/b.yaml": many.replace("  e", "  f").replace("{f", "{e")}
+    files = {FILE: many, "envs/b.yaml": many.replace("  e", "  f")}
     declarations = loaded(files | {BASE: SHARED.replace(old, new)})
     assert places(declarations) == [(code, BASE, line)]
     assert len(set(declarations.problems[0].about)) == 50
+
+
+def test_a_problem_names_its_entries_only_where_it_stands_in_a_template():
+    odd = "{config: {packages: {apt: [%s]}}}"
+    text = extending(5, "t") + "  own:\n    extends: u\n    config: {packages: {apt: [a b]}}\n"
+    text += f"templates:\n  t: {odd % 'c d'}\n  u: {odd % 'e f'}"
+    assert [
+        problem.message.partition("package.")[2] for problem in loaded({FILE: text}).problems
+    ] == [
+        "",
+        " Through `extends`, this reaches `e0`, `e1`, `e2` and 2 more.",
+        " Through `extends`, this reaches `own`.",
+    ]
+
+
+def test_a_problem_in_an_entry_s_own_anchor_is_not_blamed_on_a_template():
+    text = "x-own: &own {packages: {apt: [a b]}}\n" + extending(1, "t, config: *own")
+    [problem] = loaded({FILE: text + "templates: {t: {}}"}).problems
+    assert (problem.line, "`extends`" in problem.message) == (1, False)
 
 
 def test_a_template_s_warning_is_about_more_entries_than_there_may_be_warnings():
@@ -261,6 +301,27 @@ def test_a_deep_chain_is_refused_and_doubling_costs_nothing(length, problems):
     assert found(chain(length, width=2)) == [("too-many-templates", 3)] * problems
 
 
+def test_a_chain_that_is_too_deep_is_followed_once():
+    text = extending(100, "t69") + chain(70).removeprefix(extending(1, "t69"))
+    assert found(text) == [("too-many-templates", 3)]
+
+
+def test_the_search_for_what_was_meant_is_bounded():
+    missing = "[" + ", ".join(f"m{i}" for i in range(64)) + "]"
+    with patch.object(templates, "nearest", return_value=None) as searches:
+        assert parsed(extending(1, missing))[0] is None
+        assert searches.call_count == 20
+        assert parsed(extending(500, missing))[0] is None
+        assert searches.call_count < 1_100
+
+
+def test_a_template_s_merge_keys_are_searched_once_for_all_its_entries():
+    text = "x-a: &a {description: x}\n" + extending(50, "t") + "templates: {t: {<<: *a}}"
+    with patch.object(merge_keys, "_offers_limited", wraps=merge_keys._offers_limited) as searches:
+        assert found(text) == []
+    assert searches.call_count == 50 + 2  # each entry, the template and its anchor
+
+
 @pytest.mark.parametrize(
     "template", [script("#" * 60_000), {"config": {"packages": {"apt": ["a"] * 2000}}}]
 )
@@ -348,6 +409,18 @@ def test_a_file_that_has_little_but_extends_is_found(file, text):
     assert [entry.name for entry in declarations.entries] == ["web"]
 
 
+@pytest.mark.parametrize("file", ["envs/web.yaml", "envs/web.json"])
+def test_such_a_file_with_a_foreign_key_is_not_passed_over_in_silence(file):
+    text = '{"extends": "../shared/base.yaml#tools", "owner": "web"}'
+    [problem] = loaded({file: text, BASE: SHARED}).problems
+    assert (problem.code, problem.severity) == ("passed-over", "warning")
+    assert "`owner`" in problem.message
+
+
+def test_an_empty_file_lacks_the_template():
+    assert places(loaded({FILE: BUILD, BASE: "# Moved.\n"})) == [("unknown-template", FILE, 4)]
+
+
 @pytest.mark.parametrize("tail", ["", "\nmetadata: ["])
 def test_such_a_file_is_broken_and_not_passed_over(tail):
     assert loaded({"envs/web.yaml": "extends: gone.yaml#tools" + tail}).broken == {"envs/web.yaml"}
@@ -371,7 +444,14 @@ def test_other_tools_files_are_still_passed_over(text):
 @pytest.mark.parametrize("tail", ["", "rules: [{name: a, allowed_hosts: [a.com]}]", "rules: ["])
 def test_the_settings_file_is_no_declaration(path, tail):
     settings = {".github/envbot.yaml": "version: 1\nproject: shop\nprovider: qoder\n" + tail}
+    settings[".github/envbot.yml"] = "version: 1\nprovider: qoder\nscope: {type: limited}\nname: a"
     declarations = loaded(settings, [path])
+    assert (declarations.problems, declarations.readable) == ((), ())
+
+
+def test_nor_is_that_of_a_repository_inside_the_folder():
+    file = "shop/.github/envbot.yaml"
+    declarations = loaded({file: "version: 1\nprovider: qoder"}, [file])
     assert (declarations.problems, declarations.readable) == ((), ())
 
 

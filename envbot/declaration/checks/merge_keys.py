@@ -5,10 +5,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from envbot.core.problems import Problem
-from envbot.declaration.document import Document, Layer, at
-from envbot.yamlfile.nodes import Node
+from envbot.declaration.document import Document, at
+from envbot.yamlfile.nodes import Node, YamlText
 
 _NETWORK = ("config", "networking", "type")
 _MERGE_KEY = re.compile(r"<<\s*:")
@@ -24,21 +25,20 @@ _DROPPED = Problem(
 
 def check_merge_keys(document: Document) -> Iterator[Problem]:
     """Warn of each entry whose network is open only because a merged one is hidden."""
-    has_merge_key: dict[str, bool] = {}
+    has_merge_key = cache(_has_merge_key)
+    offers_limited = cache(_offers_limited)  # many entries may share one template
     for key in dict.fromkeys(entry.key for entry in document.entries if entry.managed):
         data = document.written_out(key)
         if at(data, *_NETWORK) or at(data, "config", "type") == "self_hosted":
             continue
         for layer in document.layers(key):
-            if layer.file not in has_merge_key:
-                has_merge_key[layer.file] = bool(_MERGE_KEY.search(layer.text.text))
-            if has_merge_key[layer.file] and _hides_limited(layer):
+            node = layer.text.node(layer.keys) if has_merge_key(layer.text) else None
+            if node and offers_limited(node, _NETWORK):
                 yield document.locate_in_layer(key, layer, _NETWORK[:2], _DROPPED)
 
 
-def _hides_limited(layer: Layer) -> bool:
-    node = layer.text.node(layer.keys)
-    return node is not None and _offers_limited(node, _NETWORK)
+def _has_merge_key(text: YamlText) -> bool:
+    return bool(_MERGE_KEY.search(text.text))
 
 
 def _offers_limited(node: Node, keys: tuple[str, ...]) -> bool:
