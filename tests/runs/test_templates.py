@@ -109,3 +109,20 @@ def test_sync_edits_the_entry_and_leaves_no_drift(world):
     planned = run("plan").json["environments"]
     assert {each["name"] for each in planned} == {"build", "test", "alone", "by-hand"}
     assert [each["changes"] for each in planned] == [[]] * 4
+
+
+def test_an_import_leaves_the_entries_that_have_templates_as_they_are(world):
+    def run(*argv):
+        return envbot(*argv, "--format", "json", env=world.cloud.variables)
+
+    write(world.folder, {FILE: FLEET, **tools()})
+    assert run("apply", FILE, "--yes").status == 0
+    world.cloud.add("by-hand", config={"type": "cloud"})
+    assert run("import", "by-hand", "--into", FILE).json["omissions"] == []
+    assert (world.folder / FILE).read_text().startswith(FLEET)
+    assert run("plan", FILE).actions == {
+        "build": "none",
+        "test": "none",
+        "alone": "none",
+        "by-hand": "adopt",
+    }
