@@ -14,12 +14,16 @@ RISKS = (
 
 # The warnings that are about an environment, by what it takes to find them.
 FILE_WARNINGS = (
+    "duplicate-package",
     "ignored-setting",
+    "merge-drops-network",
     "odd-package",
+    "package-address",
     "packages-need-network",
     "secret-in-field",
     "tracked-by-ant",
     "unknown-section",
+    "unrendered-template",
     "variable-not-expanded",
 )
 SCRIPT_WARNINGS = (
@@ -28,8 +32,11 @@ SCRIPT_WARNINGS = (
     "script-is-path",
     "script-near-limit",
     "script-open-heredoc",
+    "script-own-path",
     "script-pipe-to-shell",
     "script-possible-secret",
+    "script-registry-closed",
+    "script-waits-for-answer",
     "shellcheck",
 )
 PACKAGE_FINDINGS = (
@@ -38,6 +45,6 @@ PACKAGE_FINDINGS = (
     "package-not-found",
     "package-vulnerable",
 )
-USAGE_WARNINGS: tuple[str, ...] = ()
+USAGE_WARNINGS = ("mcp-cut-off",)
 
 DENIABLE = (*RISKS, *FILE_WARNINGS, *SCRIPT_WARNINGS, *PACKAGE_FINDINGS, *USAGE_WARNINGS)
