@@ -52,6 +52,12 @@ inputs:
     description: In a drift check, list the environments made by hand.
   usage_days:
     description: How many days of sessions to count; 0 turns that off.
+  days:
+    description: How many days of sessions to read for suggestions.
+    default: "14"
+  min_sessions:
+    description: In how many sessions a package must be installed to be suggested.
+    default: "3"
 
 outputs:
   has_changes:
@@ -239,6 +245,8 @@ runs:
         INPUT_CHECK_PACKAGES: ${{ inputs.check_packages }}
         INPUT_REPORT_UNMANAGED: ${{ inputs.report_unmanaged }}
         INPUT_USAGE_DAYS: ${{ inputs.usage_days }}
+        INPUT_DAYS: ${{ inputs.days }}
+        INPUT_MIN_SESSIONS: ${{ inputs.min_sessions }}
       # -I keeps the checkout off the import path, -S the runner's packages. With exec, the signal
       # of a cancelled job reaches envbot, which then reports what it has done.
       run: |

@@ -30,6 +30,7 @@ def init(
     action: str,
     branch: str | None,
     keyless: bool = False,
+    suggest: bool = False,
     env: Mapping[str, str] | None = None,
 ) -> str:
     """Write what is missing under `root`, and return what to tell the user."""
@@ -48,7 +49,9 @@ def init(
     for text in (deploy_branch, *paths, *filters):
         _check_fits_in_workflow(text)
     needs = _needs(declared.readable, starter_provider, keyless, env or {})
-    workflows = starter.workflows(needs, action=action, branch=deploy_branch, filters=filters)
+    workflows = starter.workflows(
+        needs, action=action, branch=deploy_branch, filters=filters, suggest=suggest
+    )
     differing = [name for name, text in workflows.items() if _exists_and_differs(root / name, text)]
 
     files = {}

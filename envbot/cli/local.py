@@ -144,6 +144,16 @@ def sync(checkout: Checkout, import_all: bool) -> Report:
     return report
 
 
+def suggest(checkout: Checkout, write: bool) -> Report:
+    from envbot.pipeline.suggest import suggest as draft
+
+    report, files = draft(checkout.run, checkout.paths, checkout.tree)
+    if not write:
+        return replace(report, files=())
+    _write_files(checkout, files)
+    return report
+
+
 def list_environments(checkout: Checkout) -> Report:
     from envbot.pipeline import inventory
 

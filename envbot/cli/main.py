@@ -31,6 +31,7 @@ _REPORTING = {
     "sync": "Write live edits into the YAML.",
     "list": "Show every environment in the accounts, and whose it is. Reads only.",
     "import": "Declare environments that were made by hand.",
+    "suggest": "Find the packages that agents keep installing.",
 }
 _OTHERS = {
     "init": "Write a starter declaration, the settings file and the workflows.",
@@ -67,11 +68,13 @@ def parser() -> argparse.ArgumentParser:
     add["apply"]("--yes", action="store_true", help="Do not ask. Unseen live edits stay held.")
     add["sync"]("--all", action="store_true", help="Import untagged environments too.")
     add["import"]("names", nargs="+", metavar="NAME", help="A live name, a quoted glob or an id.")
+    add["suggest"]("--write", action="store_true", help="Add them to the declarations.")
     add["doctor"]("--remove", metavar="NAME", help="Only delete what an earlier doctor left.")
-    add["init"]("path", nargs="?", default="agents.yaml", metavar="PATH", help="The declaration.")
+    add["init"]("path", nargs="?", metavar="PATH", help="Where the declarations are, or go.")
     add["init"]("--action", default="OWNER/envbot@v1", help="What the workflows' `uses` names.")
     add["init"]("--branch", help="The deploy branch, if git cannot tell.")
     add["init"]("--keyless", action="store_true", help="Log in to Claude with no stored secret.")
+    add["init"]("--suggest", action="store_true", help="Add a weekly workflow for suggestions.")
     return top
 
 
@@ -170,23 +173,33 @@ def _dispatch(arguments: argparse.Namespace, env: Mapping[str, str]) -> int:
 
 def _run_command(run: Run, arguments: argparse.Namespace) -> int:
     if arguments.command == "init":
-        from envbot.cli import init
-
-        root = find_root(Path.cwd()) or Path.cwd()
-        path, provider = os.path.abspath(arguments.path), run.settings.provider or None
-        options = {"action": arguments.action, "branch": arguments.branch, "env": run.env}
-        print(init.init(root, path=path, provider=provider, keyless=arguments.keyless, **options))
+        print(_init(run, arguments))
         return 0
     if arguments.command == "doctor":
         from envbot.cli.doctor import doctor
 
         return 0 if doctor(local.find_checkout(run), arguments.remove) else 1
-    scope = {job: _same_scope(arguments, job) for job in ("apply", "sync", "import")}
+    scope = {job: _same_scope(arguments, job) for job in ("apply", "sync", "import", "suggest")}
     report = replace(_report(run, arguments), arguments=scope)
     print(_render(run, report, arguments.format).rstrip("\n"), flush=True)
     if report.failed:
         return 1
     return 2 if report.rules.counts_every_difference and report.has_drift else 0
+
+
+def _init(run: Run, arguments: argparse.Namespace) -> str:
+    from envbot.cli.init import init
+
+    return init(
+        find_root(Path.cwd()) or Path.cwd(),
+        path=None if arguments.path is None else os.path.abspath(arguments.path),
+        provider=run.settings.provider or None,
+        action=arguments.action,
+        branch=arguments.branch,
+        keyless=arguments.keyless,
+        suggest=arguments.suggest,
+        env=run.env,
+    )
 
 
 def _report(run: Run, arguments: argparse.Namespace) -> Report:
@@ -206,6 +219,8 @@ def _report(run: Run, arguments: argparse.Namespace) -> Report:
                     return local.list_environments(checkout)
                 case "import":
                     return local.import_environments(checkout, arguments.names)
+                case "suggest":
+                    return local.suggest(checkout, arguments.write)
             return local.validate(checkout)
     except OSError:
         raise  # such as a closed pipe, where no report can be printed

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["validate", "review", "plan", "apply", "drift", "sync", "import", "list"]
+Kind = Literal["validate", "review", "plan", "apply", "drift", "sync", "import", "list", "suggest"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,6 +17,7 @@ class KindRules:
     counts_every_difference: bool = False  # even a block is drift to it, and not a failure
     omissions_fail: bool = False  # it was asked for each environment that it leaves out
     lists_everything: bool = False  # its subject is the inventory, whoever owns each line
+    suggests: bool = False  # its subject is what agents install
 
 
 KINDS: dict[Kind, KindRules] = {
@@ -28,4 +29,5 @@ KINDS: dict[Kind, KindRules] = {
     "sync": KindRules(reports_edits=True),
     "import": KindRules(reports_edits=True, omissions_fail=True),
     "list": KindRules(compares=False, lists_everything=True),
+    "suggest": KindRules(compares=False, suggests=True),
 }

@@ -9,6 +9,7 @@ from envbot.core.kinds import KINDS, Kind, KindRules
 from envbot.core.plan import CHANGING, Action, EnvironmentPlan, Omission, Outcome, Plan, Risk
 from envbot.core.problems import Problem, has_errors
 from envbot.core.reach import gained_by_declaring
+from envbot.core.suggestions import Suggestion
 
 POLICY = "policy"  # the code of the problem that says which of a team's rules is broken
 _RULE_NOTES = ("breaks-rule", "rule-unjudged")
@@ -21,11 +22,12 @@ class Report:
     kind: Kind
     problems: tuple[Problem, ...] = ()
     items: tuple[EnvironmentPlan, ...] = ()
-    files: tuple[str, ...] = ()  # the declarations read; for `sync`, those changed
+    files: tuple[str, ...] = ()  # the declarations read; for a job that edits them, those changed
     risks: tuple[Risk, ...] = ()  # beyond those that the items show
     omissions: tuple[Omission, ...] = ()
     # For `list`, every environment; for a drift check, the unmanaged. None if it was not taken.
     inventory: tuple[Listed, ...] | None = None
+    suggestions: tuple[Suggestion, ...] = ()
     not_compared: str = ""  # why the items compare the base with the head, not with live state
     notice: str = ""  # replaces the verdict of a run that did nothing, such as a superseded one
     paths: tuple[str, ...] = ()  # the job's, where they are not the default

@@ -15,7 +15,7 @@ from envbot.core.problems import EnvbotError, Problem
 from envbot.core.reviews import Review
 from envbot.providers import PROVIDERS
 
-MODES = ("auto", "review", "validate", "plan", "apply", "drift", "sync")
+MODES = ("auto", "review", "validate", "plan", "apply", "drift", "sync", "suggest")
 
 # The inputs that all of a repository's workflows share, and that the settings file can give.
 SHARED = (
@@ -34,7 +34,7 @@ SHARED = (
 )
 
 _PLANNING = ("plan", "apply")
-_COMPARING = (*_PLANNING, "drift", "sync")
+_COMPARING = (*_PLANNING, "drift", "sync", "suggest")
 _READING = (*_COMPARING, "validate")
 
 
@@ -104,7 +104,7 @@ INPUTS = (
         "check_packages",
         "false",
         "Ask deps.dev about the packages.",
-        (*_PLANNING, "drift", "validate"),
+        (*_PLANNING, "drift", "validate", "suggest"),
         "switch",
     ),
     Input(
@@ -119,6 +119,16 @@ INPUTS = (
         "7",
         "How many days of sessions to count; 0 turns that off.",
         _PLANNING,
+        "count",
+    ),
+    Input(
+        "days", "14", "How many days of sessions to read for suggestions.", ("suggest",), "count"
+    ),
+    Input(
+        "min_sessions",
+        "3",
+        "In how many sessions a package must be installed to be suggested.",
+        ("suggest",),
         "count",
     ),
 )
@@ -155,6 +165,8 @@ class Settings:
     check_packages: bool
     report_unmanaged: bool
     usage_days: int
+    days: int
+    min_sessions: int
 
     @property
     def limits(self) -> Limits:

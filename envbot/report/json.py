@@ -11,10 +11,12 @@ from envbot.core.model import METADATA, Spec, Value
 from envbot.core.plan import Action, EnvironmentPlan, Omission, Risk
 from envbot.core.report import Report
 from envbot.core.secrets import Masker
+from envbot.core.suggestions import Suggestion
 from envbot.core.usage import Usage
 from envbot.report.inventory import masked_inventory
 from envbot.report.notes import note_text
 from envbot.report.risks import worded_risks
+from envbot.report.suggestions import obstacle_words
 
 VERSION = 1
 
@@ -49,6 +51,7 @@ def render(report: Report, masker: Masker) -> str:
         "risk_details": [_risk(risk, sentence, masker) for risk, sentence in risks],
         "omissions": [_omission(omission, masker) for omission in report.omissions],
         "inventory": _inventory(report, masker),
+        "suggestions": [_suggestion(each, masker) for each in report.suggestions],
         "files": [mask(file) for file in report.files],
         "not_compared": mask(report.not_compared),
         "notice": mask(report.notice),
@@ -73,6 +76,22 @@ def _listed(line: Listed) -> dict[str, str | None]:
         "owner": line.owner,
         "project": line.project or None,
         "file": line.file or None,
+    }
+
+
+def _suggestion(suggestion: Suggestion, masker: Masker) -> dict[str, Any]:
+    entry, obstacle = suggestion.entry, suggestion.obstacle
+    return {
+        "name": masker.mask(entry.name),
+        "provider": entry.provider,
+        "account": masker.mask(entry.account) or None,
+        "manager": suggestion.manager,
+        "package": masker.mask(suggestion.package) or None,
+        "version": suggestion.version and masker.mask(suggestion.version),
+        "sessions": suggestion.sessions,
+        "sessions_read": suggestion.sessions_read,
+        "obstacle": obstacle and obstacle.code,
+        "note": masker.mask(" ".join(obstacle_words(suggestion))) if obstacle else "",
     }
 
 

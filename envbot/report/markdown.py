@@ -102,6 +102,7 @@ def _parts(view: View, heads: list[str]) -> _Parts:
         "risk": enumerate(map(macros.risk, view.risks)),
         "problem": enumerate(macros.problem(p, _ICONS[p.severity]) for p in view.problems),
         "row": ((n, macros.row(row, heads)) for n, row in rows),
+        "package": enumerate(map(macros.draft, view.drafts)),
         "note": ((n, macros.note(row, several)) for n, row in notes),
         "omission": enumerate(map(macros.bullet, view.omissions)),
         "remark": enumerate(map(macros.bullet, view.remarks)),

@@ -47,6 +47,8 @@ def next_steps(report: Report, tally: Counter[str], both_ways: bool) -> Iterator
         yield "Run the apply again; it carries on where this one stopped."
     elif report.rules.foretells and any(tally[label] for label in PLANNED):
         yield voice.how_to_apply or f"To apply this, {run('apply')}."
+    elif report.rules.suggests and any(not each.obstacle for each in report.suggestions):
+        yield _after_suggestions(report, on_github, run("suggest", "write"))
     elif voice.lists_changed_files and report.files and on_github:
         yield "Merge this to keep the live edits."
     elif voice.lists_changed_files and report.files:
@@ -75,6 +77,13 @@ def next_steps(report: Report, tally: Counter[str], both_ways: bool) -> Iterator
         into = report.arguments.get("import") or ("--into PATH" if report.paths else "")
         command = f"envbot import NAME {into}".rstrip()
         yield f"To manage an environment that was made by hand, run `{command}`."
+
+
+def _after_suggestions(report: Report, on_github: bool, writing: str) -> str:
+    check = "Check each name: that agents installed it does not make it safe."
+    if on_github:
+        return f"{check} Merge this to declare them, or close it to decline them for good."
+    return f"{check} Then commit the files." if report.files else f"To add them, {writing}."
 
 
 def _can_sync(item: EnvironmentPlan) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import groupby
 from unicodedata import east_asian_width
 
 from envbot.core.report import Report
@@ -63,6 +64,7 @@ def _blocks(view: View) -> Iterator[_Block]:
             block.append((_DIM, f"  The line numbers and the context are those of {example}."))
         yield block
 
+    yield _drafts(view)
     yield _inventory(view)
     yield [(_YELLOW, f"Left out: {omission}") for omission in view.omissions]
     yield [(_DIM, remark) for remark in view.remarks]
@@ -73,6 +75,14 @@ def _blocks(view: View) -> Iterator[_Block]:
     if view.not_compared:
         block.append((_YELLOW, f"Not compared with live state: {view.not_compared}"))
     yield block + [(_PLAIN, step) for step in view.steps]
+
+
+def _drafts(view: View) -> _Block:
+    block: _Block = []
+    for (name, place), drafts in groupby(view.drafts, lambda draft: (draft.name, draft.place)):
+        block.append((_YELLOW, f"~ {name} ({place})"))
+        block += [(_GREEN, f"    + {d.manager} {d.item} ({d.evidence})") for d in drafts]
+    return block
 
 
 def _inventory(view: View) -> _Block:

@@ -21,6 +21,7 @@ from envbot.report.risks import grouped_risk_sentences
 from envbot.report.rows import Row, build_rows, one_line
 from envbot.report.states import state_of
 from envbot.report.steps import next_steps
+from envbot.report.suggestions import Draft, drafts, undrafted
 
 _SEVERITIES = ("error", "warning", "notice")
 _QUIET = ("unchanged", "external", "skipped")
@@ -36,6 +37,7 @@ class View:
     rows: list[Row]
     inventory: list[Listed]
     lists_everything: bool  # else the inventory has only what is unmanaged
+    drafts: list[Draft]
     omissions: list[str]
     remarks: list[str]
     quiet: list[str]  # the counts of what has no row
@@ -59,6 +61,7 @@ def build(
         message, remedy = say(problem.message), say(problem.remedy)
         problems.append(replace(problem, message=message, remedy=remedy, file=file))
 
+    left_out = [*map(_omission, report.omissions), *undrafted(report.suggestions)]
     quiet = [f"{tally[label]:,} {label}" for label in _QUIET if tally[label]]
     return View(
         verdict=say(wording.verdict(report, tally)),
@@ -69,7 +72,8 @@ def build(
         rows=build_rows(report, masker, traits),
         inventory=masked_inventory(report.inventory or (), masker, visible),
         lists_everything=report.rules.lists_everything,
-        omissions=[say(_omission(omission)) for omission in report.omissions],
+        drafts=drafts(report.suggestions, say),
+        omissions=[say(sentences) for sentences in left_out],
         remarks=[say(remark) for remark in _remarks(report)],
         quiet=quiet if report.rules.compares else [],
         steps=[say(step) for step in next_steps(report, tally, both_ways)],

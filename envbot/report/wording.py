@@ -61,6 +61,7 @@ VOICES: dict[Kind, Voice] = {
         lists_changed_files=True,
     ),
     "list": Voice(no_news="no environments"),
+    "suggest": Voice(no_news="nothing to suggest", lists_changed_files=True),
 }
 
 
@@ -106,6 +107,8 @@ def verdict(report: Report, tally: Counter[str]) -> str:
         return ", ".join([*parts, report.notice])
     if report.rules.compares:
         parts += _news(report, tally, failed=bool(parts))
+    elif report.rules.suggests:
+        parts += _suggested(report, failed=bool(parts))
     elif report.rules.lists_everything and not (parts or report.inventory):
         parts.append(VOICES[report.kind].no_news)
     elif not (parts or report.rules.lists_everything):
@@ -116,6 +119,16 @@ def verdict(report: Report, tally: Counter[str]) -> str:
     if severities["warning"]:
         parts.append(counted(severities["warning"], "warning"))
     return ", ".join(parts)
+
+
+def _suggested(report: Report, failed: bool) -> Iterator[str]:
+    drafted = sum(not each.obstacle for each in report.suggestions)
+    if drafted:
+        yield f"{counted(drafted, 'package')} {'drafted' if report.files else 'to declare'}"
+    if others := len(report.suggestions) - drafted:
+        yield f"{others:,} left out"
+    if not (report.suggestions or failed):
+        yield VOICES[report.kind].no_news
 
 
 def _news(report: Report, tally: Counter[str], failed: bool) -> Iterator[str]:

@@ -7,7 +7,7 @@ from envbot.github import commits
 from envbot.github.api import github_errors, open_api
 from envbot.github.comments import find_comment
 from envbot.github.issues import close_issue, put_issue
-from envbot.github.sync_branch import withdraw
+from envbot.github.proposals import Proposal, withdraw
 from envbot.standins.server import Fault, Response
 from tests.github.support import BAD_GATEWAY, fail, problem_of
 
@@ -195,7 +195,7 @@ def test_a_read_that_gets_no_answer_times_out_and_is_sent_again(hub, api, monkey
         lambda api: commits.blob(api, "0" * 40),
         lambda api: find_comment(api, 1, "key"),
         lambda api: close_issue(api, "key", "text"),
-        lambda api: withdraw(api, "key"),
+        lambda api: withdraw(api, Proposal("sync", "key")),
         list_labels,
     ],
     ids=["default branch", "tip", "files", "blob", "comment", "issue", "pulls", "any listing"],

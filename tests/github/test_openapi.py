@@ -20,9 +20,9 @@ from envbot.github import (
     history,
     issues,
     labels,
+    proposals,
     pulls,
     replies,
-    sync_branch,
 )
 from envbot.standins.github import routes
 
@@ -116,16 +116,18 @@ def use_everything(hub, api_for, number):
     assert bulk.fetch_archive(api, hub.tip(), {"agents.yaml": hub.git.add_blob(b"old\n")})
 
     note = comments.CommentState("key", "review", "run", Shown(frozenset({"A" * 16})))
+    proposal = proposals.Proposal("suggest", "key", {"packages": []})
     for text in ("one", "two"):
         comments.put_comment(api, number, comments.find_comment(api, number, "key"), note, text)
         issues.put_issue(api, "key", "Drift", text, [text], lambda before: "News.")
-        sync_branch.open_or_update(
-            api, "key", "main", hub.tip(), {"a/b": text.encode(), "c": b"\0"}, {}, "Sync", text
+        proposals.open_or_update(
+            api, proposal, "main", hub.tip(), {"a/b": text.encode(), "c": b"\0"}, {}, "Sync", text
         )
     labels.add(api, number, ["removal", "new-id"])
     labels.remove(api, number, ["removal"])
     issues.close_issue(api, "key", "Clean.")
-    sync_branch.withdraw(api, "key")
+    proposals.withdraw(api, proposal)
+    assert list(proposals.closed_unmerged(api, proposal))
     hub.issues_enabled = False
     issues.put_issue(api, "key", "Drift", "text", [], str)
 

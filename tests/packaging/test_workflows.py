@@ -1,4 +1,4 @@
-"""The four workflows, the examples and the hook, as users copy them."""
+"""The workflows, the examples and the hook, as users copy them."""
 
 import json
 import os
@@ -11,7 +11,7 @@ import pytest
 import yaml
 
 from envbot.cli import init, main
-from envbot.cli.starter import WORKFLOWS
+from envbot.cli.starter import SUGGEST_WORKFLOW, WORKFLOWS
 from tests.packaging.composite import expand
 from tests.packaging.files import ROOT, envbot_steps, read_yaml
 
@@ -39,8 +39,9 @@ def workflows_in(page):
 def published(written):
     """Every workflow that a user is given: those of `init`, the README and the manual."""
     keyless = written.parent / "keyless"
-    init.init(keyless, path=".", provider="claude", action="a/b@v1", branch=None, keyless=True)
-    for name in WORKFLOWS:
+    options = {"action": "a/b@v1", "branch": None, "keyless": True, "suggest": True}
+    init.init(keyless, path=".", provider="claude", **options)
+    for name in (*WORKFLOWS, SUGGEST_WORKFLOW):
         shutil.copy(keyless / ".github/workflows" / name, written / f"keyless-{name}")
     for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
         for number, text in enumerate(workflows_in(page)):

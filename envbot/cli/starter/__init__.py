@@ -11,6 +11,7 @@ from envbot.cli.starter.needs import Needs
 from envbot.providers import Provider
 
 WORKFLOWS = ("envbot-review.yml", "envbot-apply.yml", "envbot-nightly.yml", "envbot-manual.yml")
+SUGGEST_WORKFLOW = "envbot-suggest.yml"
 
 _PLACEHOLDER = re.compile(r"%([a-z]+)")
 _SETTINGS_FILTER = ".github/envbot.y*ml"
@@ -64,7 +65,9 @@ def settings(*, schema: str, paths: Sequence[str], provider: str | None, branch:
     return _fill_template("envbot.yaml", values)
 
 
-def workflows(needs: Needs, *, action: str, branch: str, filters: Sequence[str]) -> dict[str, str]:
+def workflows(
+    needs: Needs, *, action: str, branch: str, filters: Sequence[str], suggest: bool
+) -> dict[str, str]:
     """Return each workflow's text by its path in the repository."""
     env = [name + ": ${{ vars." + name + " }}" for name in needs.variables]
     env += [name + ": ${{ secrets." + name + " }}" for name in needs.secrets]
@@ -75,7 +78,8 @@ def workflows(needs: Needs, *, action: str, branch: str, filters: Sequence[str])
         "identity": [_IDENTITY_PERMISSION] if needs.keyless else [],
         "env": env,
     }
-    return {f".github/workflows/{name}": _fill_template(name, values) for name in WORKFLOWS}
+    names = (*WORKFLOWS, SUGGEST_WORKFLOW) if suggest else WORKFLOWS
+    return {f".github/workflows/{name}": _fill_template(name, values) for name in names}
 
 
 def escape_pattern(text: str) -> str:

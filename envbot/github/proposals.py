@@ -1,10 +1,12 @@
-"""Sync proposes live edits through one branch and one pull request, which this module keeps."""
+"""Sync and suggest each propose files through one branch and one pull request, kept here."""
 
 import base64
 import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from github import GithubException, InputGitTreeElement
 from github.GitCommit import GitCommit
@@ -17,29 +19,38 @@ from envbot.source.tree import blob_id
 
 Changes = Mapping[str, tuple[str, bytes]]  # path: git's mode and the new content
 
-_KIND = "sync"
+_WRITE = "pull-requests: write"
 _TRAILER = "Envbot-Tree"
 _PLAIN_FILE = "100644"
 _FILES_PER_TREE = 100
 _BYTES_PER_TREE = 1_000_000
 
 
-def branch_name(key: str) -> str:
-    """Return the branch for a workflow's key, in characters that git always accepts."""
-    slug = "-".join(re.findall(r"[a-z0-9]+", key.lower()))[:40].rstrip("-")
-    if slug != key or not slug:  # two keys must never share a branch
-        slug = f"{slug}-{hashlib.sha256(key.encode()).hexdigest()[:8]}".lstrip("-")
-    return f"envbot/sync-{slug}"
+@dataclass(frozen=True)
+class Proposal:
+    """A proposal is one job's branch and pull request, which each of its runs brings up to date."""
+
+    kind: Literal["sync", "suggest"]
+    key: str
+    data: Mapping[str, Any] = field(default_factory=dict)  # for the marker
+
+    @property
+    def branch(self) -> str:
+        """Return the branch's name, in characters that git always accepts."""
+        slug = "-".join(re.findall(r"[a-z0-9]+", self.key.lower()))[:40].rstrip("-")
+        if slug != self.key or not slug:  # two keys must never share a branch
+            slug = f"{slug}-{hashlib.sha256(self.key.encode()).hexdigest()[:8]}".lstrip("-")
+        return f"envbot/{self.kind}-{slug}"
 
 
-def header(api: Api, key: str) -> str:
+def header(api: Api, proposal: Proposal) -> str:
     """Return everything that goes before the text."""
-    return markers.marker(_KIND, key, api.event.run_url)
+    return markers.marker(proposal.kind, proposal.key, api.event.run_url, **proposal.data)
 
 
 def open_or_update(
     api: Api,
-    key: str,
+    proposal: Proposal,
     branch: str,
     base_sha: str,
     files: Mapping[str, bytes],
@@ -48,19 +59,19 @@ def open_or_update(
     text: str,
 ) -> str:
     """Offer `files` to `branch` as one commit on `base_sha`; return the pull request's address."""
-    name = branch_name(key)
-    body = header(api, key) + text
+    name = proposal.branch
+    body = header(api, proposal) + text
     wanted = {path: (modes.get(path, _PLAIN_FILE), data) for path, data in files.items()}
 
     def attempt() -> str:
-        pulls = _pulls(api, name, "all")
+        pulls = _pulls(api, proposal, "all")
         _push(api, name, base_sha, wanted, title, pulls)
-        with github_errors("write the sync pull request", "pull-requests: write"):
+        with github_errors(f"write the {proposal.kind} pull request", _WRITE):
             pull = next((each for each in pulls if each.state == "open"), None)
             if pull is None:
                 return _open(api, name, branch, title, body)
             # One that a person opened from this branch keeps their words.
-            ours = markers.read(pull.body, _KIND, key)
+            ours = markers.read(pull.body, proposal.kind, proposal.key)
             if ours and (pull.title != title or not markers.same(pull.body, body)):
                 pull.edit(title=title, body=body)
             return pull.html_url
@@ -68,24 +79,43 @@ def open_or_update(
     return retry_write(attempt)
 
 
-def withdraw(api: Api, key: str) -> None:
-    """Close the pull request once nothing is left to sync, unless a person has added to it."""
+def withdraw(api: Api, proposal: Proposal) -> None:
+    """Close the pull request once nothing is left to propose, unless a person has added to it."""
 
     def attempt() -> None:
-        for pull in _pulls(api, branch_name(key), "open"):
-            with github_errors("read the sync branch", "contents: read"):
+        for pull in _pulls(api, proposal, "open"):
+            with github_errors(f"read the {proposal.kind} branch", "contents: read"):
                 ours = _is_ours(api.repository.get_git_commit(pull.head.sha))
             if ours:
-                with github_errors("close the sync pull request", "pull-requests: write"):
-                    pull.edit(state="closed")
+                with github_errors(f"close the {proposal.kind} pull request", _WRITE):
+                    _close(api, proposal, pull)
 
     retry_write(attempt)
 
 
-def _pulls(api: Api, name: str, state: str) -> list[PullRequest]:
+def closed_unmerged(api: Api, proposal: Proposal) -> Iterator[dict[str, Any]]:
+    """Give the marker of each of the job's pull requests that was closed without a merge."""
+    for pull in _pulls(api, proposal, "closed"):
+        marker = markers.read(pull.body, proposal.kind, proposal.key)
+        # Any app counts, so that a change of the job's token forgets nothing.
+        is_ours = pull.user and (pull.user.type == "Bot" or pull.user.login == api.viewer)
+        if marker and is_ours and not pull.merged_at:
+            yield marker
+
+
+def _close(api: Api, proposal: Proposal, pull: PullRequest) -> None:
+    """Close it. Its marker loses what it proposed, or it would read as a person's refusal."""
+    if proposal.data and markers.read(pull.body, proposal.kind, proposal.key):
+        text = pull.body.partition("\n")[2].lstrip()
+        pull.edit(body=header(api, proposal) + text, state="closed")
+    else:
+        pull.edit(state="closed")
+
+
+def _pulls(api: Api, proposal: Proposal, state: str) -> list[PullRequest]:
     owner = api.event.repository.partition("/")[0]
-    with github_errors("list the sync pull requests", "pull-requests: write"):
-        return list(api.repository.get_pulls(state=state, head=f"{owner}:{name}"))
+    with github_errors(f"list the {proposal.kind} pull requests", _WRITE):
+        return list(api.repository.get_pulls(state=state, head=f"{owner}:{proposal.branch}"))
 
 
 def _push(
@@ -184,6 +214,6 @@ def _edited(name: str) -> EnvbotError:
         Problem(
             "sync-branch-edited",
             f"The branch `{name}` has commits that envbot did not make, so it was left alone.",
-            "Merge its pull request or delete the branch, then run sync again.",
+            "Merge its pull request or delete the branch, then run this again.",
         )
     )

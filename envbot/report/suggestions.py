@@ -1,0 +1,80 @@
+"""This module words what agents keep installing, and what to do where it cannot be drafted."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from envbot.core.quoting import join_quoted
+from envbot.core.suggestions import Suggestion
+
+_PIPED_DOWNLOAD = "piped-download"
+_OBSTACLES = {
+    "no-list": ("No list in `packages` can say that.", "{by_script}"),
+    "no-manager": ("This provider has no `{manager}` list.", "{by_script}"),
+    "network-closed": (
+        "The `limited` network keeps the package managers out.",
+        "Set `allow_package_managers: true`, if that is safe.",
+    ),
+    "needs-pin": (
+        "The rule `{rule}` wants an exact version, and the sessions do not agree on one.",
+        "Add it by hand, with a version.",
+    ),
+    "package-finding": (
+        "The package check says {codes}.",
+        "Find out why agents install it, and choose another package or version.",
+    ),
+    "unchecked": ("deps.dev could not be asked about it.", "Run this again later."),
+    "not-written": ("{reason}", "Add it by hand."),
+}
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A draft is one row of the table of suggested packages."""
+
+    name: str
+    place: str
+    manager: str
+    item: str
+    evidence: str
+
+
+def drafts(suggestions: Sequence[Suggestion], say: Callable[[str], str]) -> list[Draft]:
+    """Return a row for each drafted package. `say` masks a text."""
+    rows = []
+    for each in sorted(suggestions, key=lambda each: (each.entry.place, each.entry.name)):
+        if not each.obstacle:
+            name, place = say(each.entry.name), say(each.entry.place)
+            rows.append(Draft(name, place, each.manager, say(each.item), _evidence(each)))
+    return rows
+
+
+def undrafted(suggestions: Sequence[Suggestion]) -> Iterator[str]:
+    """Give a sentence or three about each find that is not drafted."""
+    for each in suggestions:
+        if each.obstacle:
+            subject = f"`{each.entry.name}` on {each.entry.place}"
+            yield f"{subject}: {_evidence(each)} {_deed(each)}. {' '.join(obstacle_words(each))}"
+
+
+def obstacle_words(suggestion: Suggestion) -> tuple[str, str]:
+    """Return why it is not drafted, and the remedy."""
+    assert suggestion.obstacle
+    details = dict(suggestion.obstacle.details, manager=suggestion.manager)
+    details["codes"] = join_quoted(details.get("codes", ()))
+    details["by_script"] = "Install it in `setup_script`, at a fixed version."
+    if not details.get("has_script"):
+        details["by_script"] = "Declare it in a list that the provider has, if one offers it."
+    reason, remedy = _OBSTACLES[suggestion.obstacle.code]
+    return reason.format_map(details), remedy.format_map(details)
+
+
+def _evidence(suggestion: Suggestion) -> str:
+    noun = "session" if suggestion.sessions_read == 1 else "sessions"
+    return f"{suggestion.sessions:,} of {suggestion.sessions_read:,} {noun}"
+
+
+def _deed(suggestion: Suggestion) -> str:
+    if suggestion.manager == _PIPED_DOWNLOAD:
+        return "piped a download into a shell"
+    what = f"`{suggestion.item}`" if suggestion.package else "something"
+    return f"installed {what} with {suggestion.manager}"
