@@ -67,7 +67,8 @@ def init(
         )
         title = starter_provider.traits.title
         advice.append(f"The starter is for {title}; `--provider` chooses another.")
-    files[in_place.file or SETTINGS_FILES[0]] = starter.settings(
+    is_taken = SETTINGS_FILES[0] in declared.documents
+    files[in_place.file or SETTINGS_FILES[1 if is_taken else 0]] = starter.settings(
         schema=f"{schemas}/settings.schema.json",
         paths=paths,
         provider=_provider_of_nameless_files(paths, provider),

@@ -18,12 +18,11 @@ from envbot.core.rules import Rule
 from envbot.core.secrets import Masker
 from envbot.declaration.checks.spelling import nearest
 from envbot.declaration.schemas import read_schema
+from envbot.declaration.select import SETTINGS_FILES as SETTINGS_FILES
 from envbot.pipeline.settings import INPUTS, SHARED
 from envbot.source.tree import Tree
 from envbot.yamlfile.nodes import YamlText
 from envbot.yamlfile.read import read
-
-SETTINGS_FILES = (".github/envbot.yaml", ".github/envbot.yml")
 
 _CHECKS = ("network", "allowed_hosts", "pinned_packages", "required_metadata", "deny")
 _TRUE = ("true", "yes", "on")
@@ -57,13 +56,24 @@ def read_settings_file(tree: Tree) -> SettingsFile:
             if error.problem.file is None:
                 raise  # GitHub's failure, and not the file's
             return SettingsFile(file, problems=(error.problem,))
-        if raw is not None:
+        if raw is not None and not _is_declaration(raw):
             found[file] = raw
     if len(found) > 1:
         message = f"There are two settings files: {join_quoted(found)}."
         problem = Problem("bad-setting", message, "Keep one.", file=SETTINGS_FILES[1], line=1)
         return SettingsFile(SETTINGS_FILES[0], problems=(problem,))
     return parse_settings(*found.popitem()) if found else SettingsFile()
+
+
+def _is_declaration(raw: bytes) -> bool:
+    """Say whether the file declares environments, as 1.0 allowed here, and holds no settings."""
+    try:
+        data = read(raw)
+    except EnvbotError:
+        return False
+    keys = set(data) if isinstance(data, dict) else set()
+    settings = keys & {"rules", *SHARED} - {"project", "provider"}  # a declaration has those too
+    return not settings and not keys.isdisjoint(("environments", "config"))
 
 
 def parse_settings(file: str, raw: bytes) -> SettingsFile:

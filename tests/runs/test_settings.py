@@ -166,3 +166,12 @@ def test_the_drift_issue_notifies_of_new_drift_and_keeps_its_record_when_closed(
     assert world.github.comments(1)[-1]["body"].startswith("Nothing differs any more.")
     assert world.github.issues[1]["state"] == "closed"
     assert "hotfix" in world.github.issues[1]["body"]
+
+
+def test_a_declaration_that_the_release_kept_at_the_files_path_stays_one(world):
+    path = ".github/envbot.yaml"
+    text = world.text(described(a="first"))
+    assert world.push(files={path: text}, path=path).status == 0
+    assert world.live() == {"a": "first"}
+    with_rules = text + "rules: [{name: closed, network: limited}]\n"
+    assert set(codes(world.push(files={path: with_rules}, path=path))) == {"bad-setting"}
