@@ -13,7 +13,7 @@ from envbot.core.problems import Problem, has_errors
 from envbot.core.report import Report
 from envbot.declaration.checks import scripts
 from envbot.declaration.document import Document
-from envbot.declaration.load import Declarations, load
+from envbot.declaration.load import Declarations, load, with_entries_named
 from envbot.declaration.lost import unread_successors
 from envbot.pipeline.accounts import account_risks, follow_accounts
 from envbot.pipeline.repository import describe
@@ -104,14 +104,17 @@ def load_changeset(
     for entry, problem in takeovers(pairing):
         problems.append(locate(problem, head.documents[entry.file], entry))
     if checks != "none":
-        problems += scripts.check_syntax_and_secrets(head.readable)
+        problems += with_entries_named(
+            scripts.check_syntax_and_secrets(head.readable), head.readable
+        )
     if checks == "all" and base:
         # The warnings of an unchanged file are all old ones, so its scripts are not linted.
         known = {script for entry in base.entries for script in entry.spec.scripts.values()}
-        problems += scripts.lint(head.differing_from(base), known)
+        linted = scripts.lint(head.differing_from(base), known)
+        problems += with_entries_named(linted, head.readable)
         problems = _without_old_warnings(problems, head, base)
     elif checks == "all":
-        problems += scripts.lint(head.readable)
+        problems += with_entries_named(scripts.lint(head.readable), head.readable)
     if checks == "all":
         problems += unwatched_templates(tree, head, base)
     risks: list[Risk] = []

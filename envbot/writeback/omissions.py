@@ -26,7 +26,7 @@ class Reason(NamedTuple):
 CONFLICT = Reason("It was changed both in the repository and live.", _BY_HAND)
 SHARED = Reason(
     "The value is shared through a YAML anchor, alias or merge key.",
-    "Change the shared value by hand, or give this environment its own copy and sync again.",
+    "Change the shared value by hand, or give this environment its own copy and run this again.",
 )
 DISAGREEMENT = Reason(
     "The entry is on several providers, and their live values are not the same.",
@@ -39,7 +39,7 @@ NOT_COMPARED = Reason(
 LAYOUT = Reason("The file's layout does not allow an exact edit here.", _BY_HAND)
 TOO_MANY = Reason(
     "So many other edits of this file were refused that this one was not tried.",
-    "Settle those and sync again, or sync with `only`.",
+    "Settle those and run this again, or sync with `only`.",
 )
 UNLISTED = Reason(
     "The file does not list this provider, and adding it would put its other entries there too.",
@@ -55,7 +55,7 @@ ORPHAN = Reason(
 )
 TWIN = Reason(
     "Another environment on this provider has the same live name.",
-    "Rename one of them, then sync again.",
+    "Rename one of them, then run this again.",
 )
 
 
@@ -70,7 +70,7 @@ def secret(place: str) -> Reason:
 
 def random_word(place: str, *, file_exists: bool, takes_comments: bool) -> Reason:
     """Return the reason for a value with a random-looking word that the file does not hold."""
-    way_out = "paste that line from the console into a YAML comment of the file, and sync again"
+    way_out = "paste that line from the console into a YAML comment of the file, and run this again"
     if not file_exists:
         way_out = "declare the environment by hand"
     elif not takes_comments:
@@ -101,5 +101,5 @@ def invalid(problems: Iterable[Problem]) -> Reason:
     error = next(problem for problem in problems if problem.severity == "error")
     return Reason(
         f"The declaration would not be valid. {error.message}",
-        "Change the live environment so that it can be declared, then sync again.",
+        "Change the live environment so that it can be declared, then run this again.",
     )

@@ -96,3 +96,14 @@ def test_a_workflow_that_it_would_not_start_is_pointed_out_once(world, workflow,
     assert found == ([("template-not-watched", WORKFLOW, 4)] if warned else [])
     world.merge(number)
     assert codes(world.review(world.open(alone("second")))) == []
+
+
+def test_a_fault_in_its_script_names_the_entries_that_it_reaches(fleet):
+    broken = {BASE: "templates: {base: {config: {setup_script: 'if true; then'}}}\n"}
+    (problem,) = (
+        each
+        for each in report_of(fleet.review(fleet.open(files=broken)))["problems"]
+        if each["severity"] == "error"
+    )
+    assert problem["file"] == BASE
+    assert "this reaches `a`, `b`" in problem["message"]
