@@ -37,8 +37,8 @@ def demo() -> int:
     with QoderStandIn() as qoder, GitHubStandIn() as github, TemporaryDirectory() as folder:
         runner = Runner(github, qoder.variables, Path(folder))
 
-        def run(job: Job) -> Result:
-            result = runner.run(job)
+        def run(job: Job, **inputs: str) -> Result:
+            result = runner.run(job, None, **inputs)
             if result.status:
                 raise EnvbotError(Problem("demo-failed", f"A job failed:\n{result.log}"))
             return result
@@ -48,6 +48,12 @@ def demo() -> int:
         _show(
             "1. agents.yaml is pushed, and its environment is created", run(github.push_event()).log
         )
+
+        qoder.add_session("build", "release", status="running", calls=["make dist"])
+        for _ in range(4):
+            qoder.add_session(
+                "build", "triage", calls=["pip install -q polars==1.9.0 && make test"]
+            )
 
         github.commit("tools", {_FILE: _DECLARATION.replace("make deps", "make deps tools")})
         number = github.open_pull("tools")
@@ -76,6 +82,10 @@ def demo() -> int:
         (issue,) = github.issues.values()
         title = f"7. That is merged, and the issue is {issue['state']}. agents.yaml"
         _show(title, github.read("main", _FILE).decode())
+
+        run(github.schedule_event(), mode="suggest")
+        title = "8. Agents keep installing a package. The weekly workflow's pull request"
+        _show(title, github.pulls[max(github.pulls)]["body"])
     return 0
 
 

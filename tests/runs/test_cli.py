@@ -226,6 +226,8 @@ def test_the_demo_shows_the_whole_loop():
     assert "make deps tools" in output.out
     assert "the issue is closed" in output.out
     assert "apt: [jq, curl]  # for the release script" in output.out
+    assert "Used by `triage` and `release`: 5 sessions" in output.out
+    assert "`polars==1.9.0` | 4 of 5 sessions" in output.out
 
 
 def test_the_sandbox_serves_until_it_is_stopped(world):

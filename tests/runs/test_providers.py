@@ -131,7 +131,7 @@ def test_added_moved_and_deleted_files_share_one_listing(make_world, path):
         "envs/team/one.yaml": files["envs/one.yaml"],
         "envs/three.yaml": SINGLE.format(name="three", text="a"),
     }
-    number = world.reviewed(files=changes, path=path)
+    number = world.reviewed(files=changes, path=path, usage_days=0)
     assert len(world.cloud.requests) == 2  # the live ones, and the archive for the new name
     result = world.merge(number, path=path)
     assert column(result, "action") == {"one": "none", "two": "remove", "three": "create"}
