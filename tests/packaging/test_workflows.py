@@ -8,7 +8,6 @@ import subprocess
 from pathlib import Path
 
 import pytest
-import yaml
 
 from envbot.cli import init, main
 from envbot.cli.starter import SUGGEST_WORKFLOW, WORKFLOWS
@@ -37,13 +36,13 @@ def workflows_in(page):
 
 @pytest.fixture
 def published(written):
-    """Every workflow that a user is given: those of `init`, the README and the manual."""
+    """Every workflow that a user is given: those of `init` and the manual."""
     keyless = written.parent / "keyless"
     options = {"action": "a/b@v1", "branch": None, "keyless": True, "suggest": True}
     init.init(keyless, path=".", provider="claude", **options)
     for name in (*WORKFLOWS, SUGGEST_WORKFLOW):
         shutil.copy(keyless / ".github/workflows" / name, written / f"keyless-{name}")
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in ROOT.glob("docs/*.md"):
         for number, text in enumerate(workflows_in(page)):
             (written / f"{page.stem}-{number}.yml").write_text(text, encoding="utf-8")
     return sorted(written.iterdir())
@@ -53,7 +52,7 @@ def published(written):
 def reviews(published):
     workflows = [read_yaml(file) for file in published]
     found = [workflow for workflow in workflows if "pull_request" in workflow["on"]]
-    assert len(found) >= 3  # from init, the README and the manual
+    assert len(found) >= 3  # two from init, and the manual's
     return found
 
 
@@ -109,12 +108,6 @@ def test_each_pull_request_and_each_entry_of_a_merge_queue_has_its_own_group(rev
         concurrency = job.get("concurrency") or workflow["concurrency"]
         groups = {expand(concurrency["group"], run) for run in runs}
         assert len(groups - {"envbot-apply"}) == len(runs)
-
-
-def test_the_readmes_applies_share_the_group_of_the_manual_workflow():
-    (workflow,) = workflows_in(ROOT / "README.md")
-    group = yaml.safe_load(workflow)["concurrency"]["group"]
-    assert expand(group, {"github.ref": "refs/heads/main"}) == "envbot-apply"
 
 
 def test_other_peoples_actions_are_pinned_to_one_commit_each():

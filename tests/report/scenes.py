@@ -83,8 +83,9 @@ BUILD = Spec(
     setup_script=SCRIPT,
 )
 DOCS = Spec("shop-docs", description="Builds the manual", packages={"npm": ("vitepress",)})
+WIDER = ("*.cdn.example.com", "api.example.com")
 EDIT = {
-    "allowed_hosts": ("*.cdn.example.com", "api.example.com"),
+    "allowed_hosts": WIDER,
     "packages": {"pip": ("pandas==2.3.3", "pytest", "ruff")},
     "setup_script": SCRIPT.replace("deps", "deps tools"),
 }
@@ -101,6 +102,14 @@ PROBLEMS = (
         file="agents.yaml",
         line=12,
     ),
+)
+MISTYPED = Problem(
+    "package-not-found",
+    "The pip package `pandsa==2.3.3` is not known to deps.dev.",
+    "Check its spelling. A private or just-published package is not known either.",
+    "warning",
+    "agents.yaml",
+    14,
 )
 DOWN = (Problem("provider-error", "Qoder answered 503.", "Try again later."),)
 BLOCKED = EnvironmentPlan(
@@ -138,6 +147,17 @@ STORAGE = Live("env_4", Spec("data"), unmanaged={("storage",): {"bucket": "priva
 SCENES = {
     "review": review(
         update(BUILD, live={"allow_mcp_servers": True}, head=EDIT), remove(Spec("old-ci")), *SAME
+    ),
+    "readme": review(
+        update(
+            BUILD,
+            live={"description": "Hotfix"},
+            head={"packages": {"pip": ("pandsa==2.3.3", "pytest")}, "allowed_hosts": WIDER},
+            usage=Usage(days=7, agents=("triage", "release"), sessions=41),
+        ),
+        remove(Spec("old-ci"), usage=Usage(days=7, agents=("nightly",), sessions=6, running=1)),
+        *SAME,
+        problems=(MISTYPED,),
     ),
     "review-create-adopt": review(
         create(DOCS), adopt(BUILD, network="unrestricted", allowed_hosts=()), ORPHAN
