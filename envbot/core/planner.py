@@ -194,10 +194,19 @@ class Planner:
             if not base.managed:
                 continue
             named = [live for live in inventory.named(base.name) if inventory.owns(live, base)]
-            for live in inventory.claim(named or inventory.recorded_for(base)):
+            found = named or inventory.recorded_for(base)
+            for live in inventory.claim([x for x in found if not self._is_namesake(x, base)]):
                 may_be_renamed = base.file in files_with_new and base.location not in moved
                 removal = self._removal(live, base, _RENAME_HINT if may_be_renamed else ())
                 yield replace(removal, left_behind=base.location in implied)
+
+    def _is_namesake(self, live: Live, base: Entry) -> bool:
+        """Say whether it is this account's own, and only a wrong key brought `base` here.
+
+        No block is left to be refused once an account's last file is deleted.
+        """
+        account, stamp = self.repository.account, read_stamp(live)
+        return base.account not in ("", account) and bool(stamp and stamp.is_of_account(account))
 
     def _orphans(
         self, inventory: Inventory, files_with_new: Collection[str]

@@ -235,6 +235,12 @@ class TestTheStagingKeyInTheProductionSecret:
         fleet.pushed(staging(web="s", api="s"))
         self.refused(fleet, staging(api="s") | prod(web="s"), stagings_key)
 
+    def test_removes_no_namesake_of_what_productions_last_file_had(self, fleet, stagings_key):
+        fleet.pushed(staging(web="s", api="s") | prod(web="s"))
+        fleet.world.github.commit("main", staging(api="s"))  # its run is lost: `web` is an orphan
+        fleet.push({PROD: None}, {PROD_KEY: stagings_key})
+        assert live(fleet.staging) == {"web": "s", "api": "s"}
+
     def test_one_name_twice_in_a_named_and_an_unnamed_file(self, fleet):
         files = {STAGING: file("", STAGING_KEY, web="s")} | prod(web="p")
         self.refused(fleet, files, fleet.staging.token)
