@@ -1,4 +1,4 @@
-"""Random histories of a repository and its account, played in a world and judged by the oracle.
+"""Random histories of a repository and its accounts, played in a world and judged by the oracle.
 
 A world is memory.py, which drives the pure core, or over_http.py, which runs the whole action.
 """
@@ -7,11 +7,25 @@ import random
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from tests.histories.oracle import Declared, Oracle
+from tests.histories.declarations import (
+    TEMPLATE_FILE,
+    Declared,
+    Template,
+    changed,
+    entries,
+    written_out,
+)
+from tests.histories.oracle import Oracle
 
 EDITABLE = ("description", "pip", "note")
 WEATHER = ["calm"] * 5 + ["faults", "lost replies", "second page", "kill"]
 STEPS = 14
+FORCED = {"mode": "apply", "prune": True, "overwrite": True, "max_removals": 99}
+ONE_ACCOUNT, TWO_ACCOUNTS = ("",), ("dev", "prod")
+# For the name in a block, the account that its key opens instead.
+SWAPPED_KEYS, ONE_KEY_TWICE = {"dev": "prod", "prod": "dev"}, {"prod": "dev"}
+# A fleet's history has these accounts, and may have a template.
+FLEETS = [(TWO_ACCOUNTS, False), (ONE_ACCOUNT, True), (TWO_ACCOUNTS, True)]
 
 
 @dataclass
@@ -31,14 +45,10 @@ class Push:
     numbers: tuple = ()  # of the pull requests that it landed
 
 
-def changed(files, changes):
-    return {file: entry for file, entry in (files | changes).items() if entry}
-
-
 class History:
     """Each public method is a step. Its arguments are chosen at random unless they are given."""
 
-    def __init__(self, world, seed, on_drift=None):
+    def __init__(self, world, seed, on_drift=None, templates=False):
         self.world, self.random, self.serial = world, random.Random(seed), count()
         self.oracle = Oracle()
         self.oracle.foreign = set(world.live())
@@ -50,13 +60,21 @@ class History:
         self.removed = []  # entries that may return
         self.past = []  # the field values that environments have had
         self.originals = {}  # of duplicates
-        self.push(self.added() | self.added(), "calm")
+        self.templates, self.has_two_accounts = templates, len(world.accounts) > 1
+        files = self.added() | self.added()
+        if templates:
+            files[TEMPLATE_FILE] = Template("shared", "shared", "shared")
+        if self.has_two_accounts:
+            files |= self.promoted(files, min(files))
+        self.push(files, "calm")
 
     def play(self, steps=STEPS):
         often = [self.edit, self.merge]
         sometimes = [self.put_back, self.open, self.batch, self.laptop, self.sync, self.push]
         rarely = [self.stack, self.review_again, self.run_again, self.manual, self.bot]
         rarely += [self.archive, self.duplicate, self.staging]
+        if self.has_two_accounts:
+            sometimes += [self.edit_alike, self.wrong_key]
         for _ in range(steps):
             self.random.choice(often * 4 + sometimes * 2 + rarely)()
 
@@ -67,27 +85,76 @@ class History:
 
     def added(self):
         key = self.word("key")
-        return {f"envs/{key}.yaml": Declared(key, key, self.word("env"), "first")}
+        entry = Declared(key, key, self.word("env"), "first")
+        if self.has_two_accounts:
+            entry = replace(entry, account=self.random.choice(self.world.accounts))
+        if self.templates and self.random.random() < 0.7:
+            entry = replace(entry, description=None, extends=True)
+        return {f"envs/{key}.yaml": entry}
 
     def change(self, files):
-        if not files:
+        if not entries(files):
             return self.added()
-        file = self.random.choice(sorted(files))
+        file = self.random.choice(sorted(entries(files)))
+        kinds = [self.plain_change] * 5
+        if self.templates:
+            kinds += [self.template_change, self.template_change, self.extends_change]
+        if self.has_two_accounts:
+            kinds += [self.promoted, self.moved, self.moved, self.set_in_both]
+        return self.random.choice(kinds)(files, file) or self.plain_change(files, file)
+
+    def template_change(self, files, file):
+        template = files[TEMPLATE_FILE]
+        edited = replace(template, **self.setting())
+        return {TEMPLATE_FILE: edited} if edited != template else None
+
+    def extends_change(self, files, file):
+        """An entry is written out, or leaves all its values to the template."""
+        if files[file].extends:
+            return {file: written_out(files)[file]}
+        return {file: replace(files[file], description=None, pip="", note="", extends=True)}
+
+    def promoted(self, files, file):
+        """The other account gets an entry of the same key, name and values."""
+        twin = self.in_other_account(files, file)
+        return twin and {f"envs/{self.word('promoted')}.yaml": twin}
+
+    def moved(self, files, file):
+        """A file changes its account, or its entry goes to a new file of the other one."""
+        if not (twin := self.in_other_account(files, file)):
+            return None
+        return self.random.choice([{file: twin}, {file: None} | self.promoted(files, file)])
+
+    def in_other_account(self, files, file):
+        (other,) = set(self.world.accounts) - {files[file].account}
+        twin = replace(files[file], account=other)
+        is_there = any(each.identity == twin.identity for each in entries(files).values())
+        return None if is_there else twin
+
+    def set_in_both(self, files, file):
+        values = {self.random.choice(EDITABLE): self.word("declared")}
+        family = {f: x for f, x in entries(files).items() if x.family == files[file].family}
+        return {each: replace(entry, **values) for each, entry in family.items()}
+
+    def setting(self):
+        value = self.random.choice([self.word("declared")] * 5 + [""])
+        return {self.random.choice(EDITABLE): value}
+
+    def plain_change(self, files, file):
         entry, elsewhere = files[file], f"envs/{self.word('moved')}.yaml"
         renamed = replace(entry, name=self.word("env"))
         match self.random.choice(
             ["set"] * 6 + ["add", "delete", "delete", "return", "key", "move"]
         ):
             case "set":
-                value = self.random.choice([self.word("declared")] * 5 + [""])
-                edited = replace(entry, **{self.random.choice(EDITABLE): value})
+                edited = replace(entry, **self.setting())
                 return {file: edited} if edited != entry else self.added()
             case "delete":
                 self.removed.append((file, entry))
                 return {file: None}
             case "return" if self.removed:
                 file, entry = self.removed.pop()
-                declared = {each.identity for each in files.values()}
+                declared = {each.identity for each in entries(files).values()}
                 if file not in files and entry.identity not in declared:
                     return {file: entry}
             case "key":
@@ -110,6 +177,14 @@ class History:
             self.remember(id)
             self.world.edit(id, values)
             self.remember(id)
+
+    def edit_alike(self):
+        """An environment takes the values of its namesake in the other account, edits included."""
+        live = {id: x for id, x in self.world.live().items() if id not in self.oracle.foreign}
+        pairs = [(a, b) for a in live for b in live if a != b and live[a].name == live[b].name]
+        if pairs:
+            model, id = self.random.choice(sorted(pairs))
+            self.edit(id, **{field: getattr(live[model], field) for field in EDITABLE})
 
     def remember(self, id):
         found = self.world.live()[id]
@@ -162,7 +237,7 @@ class History:
 
     def mergeable(self, number, files):
         pull = self.pulls[number]
-        result = changed(files, pull.changes).values()
+        result = entries(changed(files, pull.changes)).values()
         untouched = all(files.get(file) == pull.started_from.get(file) for file in pull.changes)
         return untouched and len({entry.identity for entry in result}) == len(result)
 
@@ -172,7 +247,8 @@ class History:
                 n for n, p in self.pulls.items() if not p.below and self.mergeable(n, self.main)
             ]
             numbers = [self.random.choice(ready) if ready else self.open()]
-            self.random.choice([self.edit, self.put_back, self.nothing, self.nothing])()
+            meanwhile = self.edit_alike if self.has_two_accounts else self.nothing
+            self.random.choice([self.edit, self.put_back, self.nothing, meanwhile])()
         changes = {}
         for number in numbers:
             pull = self.pulls.pop(number)
@@ -198,7 +274,7 @@ class History:
 
     def bot(self):
         if self.main:
-            file = self.random.choice(sorted(self.main))
+            file = self.random.choice(sorted(self.main))  # it may be the template's
             number = self.open({file: replace(self.main[file], pip=self.word("bump"))}, by_bot=True)
             self.merge(number, by_person=self.random.random() < 0.3)
 
@@ -221,22 +297,42 @@ class History:
         push = Push(job, self.main, changed(self.main, changes), tuple(numbers))
         self.main = push.after
         self.pushes.append(push)
-        self.oracle.declared(filter(None, changes.values()))
-        touched = [side.get(file) for side in (push.before, push.after) for file in changes]
+        before, after = written_out(push.before), written_out(push.after)
+        files = {file for file in after if after[file] != before.get(file)} | changes.keys()
+        self.oracle.declared(after[file] for file in files if file in after)
+        touched = [side.get(file) for side in (before, after) for file in files]
         self.oracle.changed_on_branch({entry.identity for entry in touched if entry})
-        if weather or self.random.random() < 0.7:  # else the run is lost, or comes late
-            self.run(push, weather)
+        if weather == "lost" or (not weather and self.random.random() >= 0.7):
+            return  # the run is lost, or comes late
+        live = self.world.live()
+        if self.run(push, weather):
+            self.oracle.judge_delivery(live, self.world.live(), before.values(), after.values())
 
     def run_again(self):
         self.run(self.random.choice(self.pushes[-3:]))
 
     def run(self, push, weather=None):
+        """Run a push's job, and say whether it met no fault, was not late, and ended well."""
         weather = weather or self.random.choice(WEATHER)
         whole = weather == "calm" and push.after == self.main
         awaiting = self.world.merged_pulls_awaiting_an_apply()
-        self.judged(push.job, {}, weather, by="merge", base=push.before.values(), whole=whole)
+        base = written_out(push.before).values()
+        succeeded = self.judged(push.job, {}, weather, by="merge", base=base, whole=whole)
         if whole and push is self.pushes[-1] and set(push.numbers) & set(awaiting):
             assert not self.world.merged_pulls_awaiting_an_apply(), "a comment is out of date"
+        return whole and succeeded
+
+    def wrong_key(self):
+        """A secret holds the other account's key, for a merge's run or for a forced apply."""
+        job, inputs = self.world.manual_job(), FORCED
+        if self.random.random() < 0.7:
+            self.merge(weather="lost")
+            job, inputs = self.pushes[-1].job, {}
+        keys, before = self.random.choice(self.world.wrong_keys), self.world.live()
+        if self.oracle.must_refuse(keys, before, entries(self.main)):
+            succeeded = self.world.run(job, self.inputs() | inputs, "calm", keys)
+            assert self.world.live() == before, "a run wrote with the wrong key"
+            assert not succeeded, "a run with the wrong key passed"
 
     def manual(self):
         job = self.world.manual_job()
@@ -245,7 +341,8 @@ class History:
     def staging(self):
         """A second deploy branch has its own project, and its own file in the same folder."""
         ((file, entry),) = self.added().items()
-        job = self.world.push({file: replace(entry, project="staging")}, "staging")
+        entry = replace(entry, project="staging", description="first", extends=False)
+        job = self.world.push({file: entry}, "staging")
         self.judged(job, {"branch": "staging", "prune": True}, "calm", by="other")
 
     def laptop(self, files=None):
@@ -253,7 +350,7 @@ class History:
         if files is None:
             stale = self.random.choice(self.pushes[-3:]).after
             files = self.random.choice([stale, changed(self.main, self.change(self.main))])
-        self.oracle.declared(files.values(), on_laptop=True)
+        self.oracle.declared(written_out(files).values(), on_laptop=True)
         before = self.world.live()
         self.world.laptop(files)
         self.oracle.judge(before, self.world.live(), by="laptop")
@@ -262,11 +359,12 @@ class History:
         return {"on_drift": self.on_drift, "on_remove": self.on_remove}
 
     def judged(self, job, inputs, weather, **how):
-        before = self.world.live()
-        self.world.run(job, self.inputs() | inputs, weather)
-        self.oracle.judge(before, self.world.live(), tip=self.main.values(), **how)
-        self.oracle.declared(self.main.values())
+        before, tip = self.world.live(), written_out(self.main).values()
+        succeeded = self.world.run(job, self.inputs() | inputs, weather)
+        self.oracle.judge(before, self.world.live(), tip=tip, **how)
+        self.oracle.declared(tip)
         self.drop_lone_duplicates()
+        return succeeded
 
     def drop_lone_duplicates(self):
         """Once its original is deleted, nothing tells a duplicate from a renamed original."""
@@ -276,16 +374,15 @@ class History:
                 del self.originals[copy]
 
     def converge(self):
-        """Whatever happened, one forced apply makes the account match, and spares the foreign."""
+        """Whatever happened, one forced apply makes the accounts match, and spares the foreign."""
         self.world.free_archived_names()
         self.drop_lone_duplicates()
         foreign = {id: x for id, x in self.world.live().items() if id in self.oracle.foreign}
-        forced = {"mode": "apply", "prune": True, "overwrite": True, "max_removals": 99}
-        assert self.world.run(self.world.manual_job(), self.inputs() | forced, "calm")
+        assert self.world.run(self.world.manual_job(), self.inputs() | FORCED, "calm")
         live = self.world.live()
         assert {id: live.get(id) for id in foreign} == foreign
-        by_name = {found.name: found for found in live.values()}
-        for entry in self.main.values():
-            assert [getattr(by_name[entry.name], f) for f in EDITABLE] == [
+        by_name = {(found.account, found.name): found for found in live.values()}
+        for entry in written_out(self.main).values():
+            assert [getattr(by_name[entry.account, entry.name], f) for f in EDITABLE] == [
                 getattr(entry, f) for f in EDITABLE
             ]

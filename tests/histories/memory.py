@@ -7,13 +7,14 @@ from functools import cache
 from itertools import count
 
 from envbot.core import gate
+from envbot.core.accounts import wrong_account
 from envbot.core.consent import Consent
 from envbot.core.copies import mark_copies
 from envbot.core.history import is_settled
 from envbot.core.model import PROJECT_TAG, STAMP_TAG, Entry, Live, Spec
-from envbot.core.ownership import Reference, Repository
-from envbot.core.pairing import pair
-from envbot.core.plan import Action, Origin, Outcome, Permit, Plan, Step
+from envbot.core.ownership import Naming, Reference, Repository
+from envbot.core.pairing import Move, Pairing, pair, pair_again
+from envbot.core.plan import Action, EnvironmentPlan, Note, Origin, Outcome, Permit, Plan, Step
 from envbot.core.planner import Planner
 from envbot.core.report import Report
 from envbot.core.reviews import Review, Shown, record
@@ -21,7 +22,8 @@ from envbot.core.stamp import read_stamp, source_of
 from envbot.core.tags import Author, tags_for_create, tags_for_restamp, tags_for_update
 from envbot.providers import TRAITS
 from envbot.report.wording import heading
-from tests.histories.machine import changed
+from tests.histories.declarations import changed, written_out
+from tests.histories.machine import ONE_ACCOUNT, SWAPPED_KEYS
 from tests.histories.oracle import Found
 
 PATHS = {
@@ -66,39 +68,59 @@ def values_by_path(values):
 def entry_of(file, declared):
     values = {name: getattr(declared, name) for name in ("description", "pip", "note")}
     spec = Spec(declared.name).with_fields(values_by_path(values))
-    return Entry(file, declared.key, declared.project, "qoder", spec)
+    return Entry(file, declared.key, declared.project, "qoder", spec, account=declared.account)
 
 
 def entries_of(files):
-    return [entry_of(*each) for each in sorted(files.items())]
+    return [entry_of(*each) for each in sorted(written_out(files).items())]
 
 
-def found_of(live):
+def found_of(account, live):
     spec = live.spec
     pip, note = "".join(spec.packages.get("pip", ())), spec.metadata.get("note", "")
-    return Found(spec.name, spec.description, pip, note, tuple(live.tags.values()))
+    return Found(spec.name, spec.description, pip, note, tuple(live.tags.items()), account)
+
+
+def share_of(pairing, account):
+    """Return an account's part of a change, in which a move is a new entry or a deleted one."""
+    declared, moves = [], []
+    for entry, base in pairing.declared:
+        has_moved = base and base.account != entry.account
+        if entry.account == account:
+            declared.append((entry, None if has_moved else base))
+        elif has_moved and base.account == account:
+            moves.append(Move(base, entry, named=True))
+    deleted = [old for old in pairing.deleted if old.account == account]
+    share = Pairing(tuple(declared), (*deleted, *(move.old for move in moves)), tuple(moves))
+    return pair_again(share) if moves else share
 
 
 class MemoryWorld:
-    def __init__(self, seed):
+    wrong_keys = (SWAPPED_KEYS,)  # one key under two names is the pipeline's to find
+
+    def __init__(self, seed, accounts=ONE_ACCOUNT):
         self.dice, self.clock = random.Random(seed), count(1)
-        self.lives, self.archived, self.found = {}, {}, {}
+        self.accounts, self.serials = accounts, {account: count() for account in accounts}
+        self.lives, self.archived, self.found = {}, {}, {}  # by account and id
         self.branches = {"main": Branch(), "staging": Branch()}
         self.pulls = {}
-        self.add(Spec("by-hand"), {})
-        self.add(Spec("theirs"), {PROJECT_TAG: "other"})
+        for account in accounts:
+            self.add(account, Spec("by-hand"), {})
+            self.add(account, Spec("theirs"), {PROJECT_TAG: "other"})
 
-    # The account.
+    # The accounts.
 
     def now(self):
         return datetime.fromtimestamp(next(self.clock), UTC).isoformat()
 
-    def store(self, live):
-        self.lives[live.id], self.found[live.id] = live, found_of(live)
-        return live.id
+    def store(self, account, live):
+        id = account, live.id
+        self.lives[id], self.found[id] = live, found_of(account, live)
+        return id
 
-    def add(self, spec, tags):
-        return self.store(Live(f"env_{next(self.clock):04}", spec, tags, created_at=self.now()))
+    def add(self, account, spec, tags):
+        id = f"env_{next(self.serials[account]):04}"
+        return self.store(account, Live(id, spec, tags, created_at=self.now()))
 
     def live(self):
         return dict(self.found)
@@ -108,7 +130,7 @@ class MemoryWorld:
 
     def edit(self, id, values):
         live = self.lives[id]
-        self.store(replace(live, spec=live.spec.with_fields(values_by_path(values))))
+        self.store(id[0], replace(live, spec=live.spec.with_fields(values_by_path(values))))
 
     def archive(self, id):
         self.archived[id] = replace(self.lives[id], archived=True, archived_at=self.now())
@@ -121,17 +143,18 @@ class MemoryWorld:
         del self.lives[id], self.found[id]
 
     def duplicate(self, id, name):
-        return self.add(replace(self.lives[id].spec, name=name), self.lives[id].tags)
+        return self.add(id[0], replace(self.lives[id].spec, name=name), self.lives[id].tags)
 
     def become_the_releases(self):
         """Take out of every stamp and comment what release 1.0.0 does not write."""
-        for live in list(self.lives.values()):
+        for (account, _), live in list(self.lives.items()):
             if stamp := read_stamp(live):
                 plain = replace(stamp, source=None, writes=0, lineage=None).encoded()
-                self.store(replace(live, tags={**live.tags, STAMP_TAG: plain}))
+                self.store(account, replace(live, tags={**live.tags, STAMP_TAG: plain}))
         for pull in self.pulls.values():
             if pull.shown:
-                items = [replace(i, live=self.lives.get(i.live and i.live.id)) for i in pull.items]
+                now = {id: live for (_, id), live in self.lives.items()}
+                items = [replace(i, live=now.get(i.live and i.live.id)) for i in pull.items]
                 fresh = [
                     new
                     for old, new in zip(pull.items, items, strict=True)
@@ -169,11 +192,15 @@ class MemoryWorld:
 
     def sync(self, inputs, files):
         changes = {}
-        for item in self.plan(files, files, "main", {}, ()):
+        for item in self.plan(files, files, "main", {}, ()).items:
             edits = [c for c in item.changes if c.origin is Origin.DRIFT and c.path != "name"]
             if item.action is Action.UPDATE and edits:
+                file = item.entry.file
                 values = {FIELD_AT[c.path]: "".join(c.before or "") for c in edits}
-                changes[item.entry.file] = replace(files[item.entry.file], **values)
+                change = {file: replace(files[file], **values)}
+                result = written_out(files | change)[file]
+                if values.items() <= vars(result).items():  # else the template's value shows
+                    changes |= change
         return changes and (self.open(changes, True, None), changes)
 
     def shown(self, number):
@@ -183,7 +210,7 @@ class MemoryWorld:
                 words = heading(item, change.origin, Report("review"))
                 if "alone" not in words:
                     how = "reverted" if "reverts" in words else "overwritten"
-                    shown[how].add((item.live.spec.name, FIELD_AT[change.path]))
+                    shown[how].add((item.account, item.live.spec.name, FIELD_AT[change.path]))
         return shown
 
     def merged_pulls_awaiting_an_apply(self):
@@ -191,17 +218,16 @@ class MemoryWorld:
 
     # envbot.
 
-    def run(self, job, inputs, weather):
+    def run(self, job, inputs, weather, wrong_keys=None):
         main = self.branches["main"]
         match job:
             case "review", number:
                 return self.review(self.pulls[number], inputs)
             case ("manual",):
-                items = self.plan(main.files, main.files, "main", inputs, ())
+                plan = self.plan(main.files, main.files, "main", inputs, (), wrong_keys)
                 consent = Consent(overwrite=inputs.get("overwrite", False))
-                done = self.apply(items, consent, "main", inputs, weather)
-                return not Report("apply", items=done).failed
-        return self.deploy(*job[1:], inputs, weather)
+                return not self.apply(plan, consent, "main", inputs, weather).failed
+        return self.deploy(*job[1:], inputs, weather, wrong_keys)
 
     def laptop(self, files):
         self.apply(self.plan(files, {}, None, {}, ()), Consent(), None, {}, "calm")
@@ -226,86 +252,112 @@ class MemoryWorld:
     def review(self, pull, inputs):
         main = self.branches["main"]
         head = changed(main.files, pull.changes)
-        if len({each.name for each in head.values()}) < len(head):
+        names = [(entry.account, entry.name) for entry in entries_of(head)]
+        if len(set(names)) < len(names):
             return  # it would not validate
         reviews, _ = self.look_back(main, next(self.clock))
-        items = self.plan(head, main.files, "main", inputs, reviews)
+        plan = self.plan(head, main.files, "main", inputs, reviews)
         on_drift = inputs["on_drift"] or ("keep" if pull.by_bot else "revert")
         pull.items = self.decide(
-            items, Consent(merge=True, on_drift=on_drift, reviews=reviews, assumed=True), {}
+            plan, Consent(merge=True, on_drift=on_drift, reviews=reviews, assumed=True), {}
         ).items
         if pull.shown or Report("review", items=pull.items).has_news:
             pull.shown = record(pull.items, on_drift == "keep")
 
-    def deploy(self, name, push, before, after, inputs, weather):
+    def deploy(self, name, push, before, after, inputs, weather, wrong_keys):
         if after != self.branches[name].files:
-            return  # superseded
+            return True  # superseded
         reviews, pulls = self.look_back(self.branches[name], push)
-        items = self.plan(after, before, name, inputs, reviews)
+        plan = self.plan(after, before, name, inputs, reviews, wrong_keys)
         consent = Consent(merge=True, on_drift=inputs["on_drift"] or None, reviews=reviews)
-        done = self.apply(items, consent, name, inputs, weather)
-        finished = not Report("apply", items=done).failed
+        report = self.apply(plan, consent, name, inputs, weather)
+        finished = not report.failed
         for pull in filter(lambda each: each.shown, pulls):
             if weather != "calm" and self.dice.random() < 0.5:
-                return
-            settled = is_settled(pull.shown, done)
+                return False
+            settled = is_settled(pull.shown, report.items)
             finished &= settled
             pull.phase = "applied" if settled else "incomplete"
             pull.finished = finished
+        return not report.failed
 
-    def plan(self, files, base, branch, inputs, reviews):
-        entries, archived = entries_of(files), list(self.archived.values())
-        repository = Repository(
+    def plan(self, files, base, branch, inputs, reviews, wrong_keys=None):
+        """Plan each account. A step's account is the one that its key really opens."""
+        entries = entries_of(files)
+        pairing, whole = pair(entries, entries_of(base)), self.repository(entries, branch)
+        projects = {"staging" if branch == "staging" else "shop"}
+        on_remove, prune = inputs.get("on_remove", "archive"), inputs.get("prune", False)
+        steps, problems = [], []
+        for account in self.accounts:
+            share, opened = share_of(pairing, account), (wrong_keys or {}).get(account, account)
+            departed = {move.entry.location for move in share.moves}
+            repository = replace(whole, account=account, departed=departed)
+            archived = [live for id, live in self.archived.items() if id[0] == opened]
+            lives = mark_copies([x for id, x in self.lives.items() if id[0] == opened], archived)
+            bases = [*(old for _, old in share.declared if old), *share.deleted]
+            if problem := wrong_account("qoder", lives, repository, bases):
+                problems.append(problem)
+                for entry, old in share.declared:
+                    item = EnvironmentPlan(Action.SKIPPED, "qoder", entry.name, entry, old)
+                    steps.append(Step(replace(item, notes=(Note("not-read"),))))
+                continue
+            planner = Planner(TRAITS["qoder"], repository, projects, on_remove, prune, reviews)
+            steps += [Step(item, opened) for item in planner.plan(share, lives, archived)]
+        return Plan(tuple(steps), account_problems=tuple(problems))
+
+    def repository(self, entries, branch):
+        by_file = {entry.file: [entry] for entry in entries}
+        namings = {
+            entry.file: Naming(entry.file, entry.project, entry.account) for entry in entries
+        }
+        return Repository(
             self.author(branch),
             covers=lambda file: True,
-            entries_in=lambda file: [entry_of(file, files[file])] if file in files else (),
+            entries_in=lambda file: by_file.get(file, ()),
             references=lambda _, live: [
                 Reference(e.file, e) for e in entries if e.name == live.spec.name
             ],
             unread=lambda: None,
+            naming=lambda file, _: namings.get(file),
+            namings=lambda _: list(namings.values()),
         )
-        projects = {"staging" if branch == "staging" else "shop"}
-        on_remove, prune = inputs.get("on_remove", "archive"), inputs.get("prune", False)
-        planner = Planner(TRAITS["qoder"], repository, projects, on_remove, prune, reviews)
-        lives = mark_copies(list(self.lives.values()), archived)
-        return planner.plan(pair(entries, entries_of(base)), lives, archived)
 
     @staticmethod
     def author(branch):
         return Author(branch and "1", source_of(branch))
 
     @staticmethod
-    def decide(items, consent, inputs):
-        limits = gate.Limits((), inputs.get("max_removals", 3))
-        return gate.decide(Plan(tuple(map(Step, items))), consent, limits)
+    def decide(plan, consent, inputs):
+        return gate.decide(plan, consent, gate.Limits((), inputs.get("max_removals", 3)))
 
-    def apply(self, items, consent, branch, inputs, weather):
-        plan = self.decide(items, consent, inputs)
+    def apply(self, plan, consent, branch, inputs, weather):
+        plan = self.decide(plan, consent, inputs)
         for removals in (False, True):
             plan = plan.with_items(
-                self.write(item, self.author(branch), weather)
-                if item.permit and (item.action is Action.REMOVE) == removals
-                else item
-                for item in plan.items
+                self.write(step.account, step.item, self.author(branch), weather)
+                if step.item.permit and (step.item.action is Action.REMOVE) == removals
+                else step.item
+                for step in plan.steps
             )
             plan = plan if removals else gate.decide_removals(plan)
-        return plan.items
+        return Report("apply", plan.account_problems, items=plan.items)
 
-    def write(self, item, author, weather):
+    def write(self, account, item, author, weather):
         """In bad weather a write may not land, or land and be reported as failed."""
         failed = item.ended(Outcome.FAILED, "error", text="Injected")
         if weather != "calm" and self.dice.random() < 0.3:
             return failed
         entry, live = item.entry, item.live
         if live is None:
-            self.add(entry.spec, tags_for_create(entry, author, self.now()))
+            self.add(account, entry.spec, tags_for_create(entry, author, self.now()))
         elif entry is None:
-            (self.archive if item.disposal == "archive" else self.delete)(live.id)
+            (self.archive if item.disposal == "archive" else self.delete)((account, live.id))
         elif item.permit is Permit.STAMP_ONLY or not item.changes:
-            self.store(replace(live, tags=tags_for_restamp(entry, author, live), copy_of=None))
+            tags = tags_for_restamp(entry, author, live)
+            self.store(account, replace(live, tags=tags, copy_of=None))
         else:
             tags = tags_for_update(entry, author, live, item.overwrites_edit)
-            self.store(replace(live, spec=item.target, tags=tags, copy_of=None))
+            self.store(account, replace(live, spec=item.target, tags=tags, copy_of=None))
         if weather != "calm" and self.dice.random() < 0.3:
             return failed
         return replace(item, outcome=item.outcome or Outcome.APPLIED)

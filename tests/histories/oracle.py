@@ -2,25 +2,14 @@
 
 Its rule: a run of the deploy branch may overwrite a value only if the branch put it there or
 declared it since, or if a merged review showed it being overwritten and that consent is unused.
+An environment's id here is its account with the provider's id, which two accounts may both use.
 """
 
+import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 FIELDS = ("name", "description", "pip", "note")
-
-
-@dataclass(frozen=True)
-class Declared:
-    """One entry, alone in its file. `identity` stays when its key, name or file changes."""
-
-    identity: str
-    key: str
-    name: str
-    description: str = ""
-    pip: str = ""
-    note: str = ""
-    project: str = "shop"
 
 
 @dataclass(frozen=True)
@@ -31,12 +20,18 @@ class Found:
     description: str
     pip: str
     note: str
-    tags: tuple
+    tags: tuple  # of keys and values
+    account: str = ""
+
+    @property
+    def applied_from(self):
+        """Return the file that its stamp names, if it has one."""
+        return json.loads(dict(self.tags).get("agents.envbot", "{}")).get("file")
 
 
 class Oracle:
     def __init__(self):
-        self.identities = {}  # by every name that was ever declared
+        self.identities = {}  # by every account and name that was ever declared
         self.vouched = defaultdict(set)  # by identity and field: what the branch may overwrite
         self.from_laptops = defaultdict(set)  # likewise, and what a laptop may overwrite as well
         self.left_behind = defaultdict(set)  # by id and field: what a replaced one was given
@@ -50,27 +45,30 @@ class Oracle:
 
     def declared(self, entries, on_laptop=False):
         for entry in entries:
-            self.identities[entry.name] = entry.identity
+            self.identities[entry.account, entry.name] = entry.identity
             for field in FIELDS:
                 values = self.from_laptops if on_laptop else self.vouched
                 values[entry.identity, field].add(getattr(entry, field))
+
+    def identity_of(self, found):
+        return self.identities.get((found.account, found.name))
 
     def changed_on_branch(self, identities):
         self.unapplied |= identities
         self.archived_by_hand -= identities
 
     def archived(self, found):
-        identity = self.identities[found.name]
+        identity = self.identity_of(found)
         if identity not in self.unapplied:
             self.archived_by_hand.add(identity)
 
     def reviewed(self, number, overwritten, live):
-        """`overwritten` holds the names and fields that the comment shows going."""
+        """`overwritten` holds the accounts, names and fields that the comment shows going."""
         self.shown[number] = {
             (id, field, getattr(found, field))
             for id, found in live.items()
             for field in FIELDS
-            if (found.name, field) in overwritten
+            if (found.account, found.name, field) in overwritten
         }
 
     def merged(self, number):
@@ -79,7 +77,8 @@ class Oracle:
     def judge(self, before, after, *, by, base=(), tip=(), whole=False):
         """`by` is merge, manual, laptop or other. A `whole` run met no fault, and was not late."""
         base, tip = ({entry.identity: entry for entry in side} for side in (base, tip))
-        self._require(max(Counter(x.name for x in after.values()).values()) == 1, "a twin exists")
+        names = Counter((found.account, found.name) for found in after.values())
+        self._require(max(names.values()) == 1, "a twin exists")
         for id, old in before.items():
             new = after.get(id)
             if new == old:
@@ -92,7 +91,8 @@ class Oracle:
             if by == "other":
                 self.foreign.add(id)
                 continue
-            identity = self.identities[after[id].name]
+            identity = self.identity_of(after[id])
+            self._require(identity, f"{after[id]} was never declared for that account")
             recreated = by == "merge" and identity in self.archived_by_hand
             # Whoever runs the very push that changed the entry again has asked for that.
             recreated &= base.get(identity) == tip.get(identity)
@@ -104,15 +104,47 @@ class Oracle:
         if whole and not self.lenient:
             self._confirm(after, tip)
 
+    def judge_delivery(self, before, after, base, tip):
+        """A push's first run that ends well has carried out its change, where nothing was edited.
+
+        That is so whether the entry changed, its template or its account.
+        """
+        base, tip = ({entry.identity: entry for entry in side} for side in (base, tip))
+        before, after = self._values(before), self._values(after)
+        for identity in base.keys() | tip.keys():
+            was, wanted = (_values_of(side.get(identity)) for side in (base, tip))
+            if was != wanted and before[identity] == was:
+                self._require(after[identity] == wanted, f"{identity} did not become {wanted}")
+
+    def _values(self, live):
+        by_identity = defaultdict(list)
+        for id, found in live.items():
+            if id not in self.foreign:
+                by_identity[self.identity_of(found)] += _values_of(found)
+        return by_identity
+
+    def must_refuse(self, wrong_keys, live, files):
+        """Say whether each key that is in the wrong place opens an account that shows its name.
+
+        `wrong_keys` has, for the name in a block, the account that its key opens instead.
+        """
+        telling = set()
+        for id, found in live.items():
+            entry = None if id in self.foreign else files.get(found.applied_from)
+            if entry and entry.account == found.account:
+                telling.add(found.account)
+        declared = {entry.account for entry in files.values()}
+        return wrong_keys.keys() <= declared and set(wrong_keys.values()) <= telling
+
     def _set_predecessor_apart(self, identity, live):
         """A rename that lost its runs can end as a create. The old one keeps what it was given."""
         for id, found in live.items():
-            if id not in self.foreign and self.identities.get(found.name) == identity:
+            if id not in self.foreign and self.identity_of(found) == identity:
                 for field in FIELDS:
                     self.left_behind[id, field] |= self.vouched[identity, field]
 
     def _judge_write(self, id, old, new, by, base):
-        identity = self.identities[old.name]
+        identity = self.identity_of(old)
         lost = [f for f in FIELDS if new is None or getattr(new, f) != getattr(old, f)]
         if new is None and not old.note and identity not in base:
             lost.remove("note")  # an orphan's deleted metadata key leaves nothing to lose
@@ -147,7 +179,7 @@ class Oracle:
     def _confirm(self, live, tip):
         """Where a run has seen a field as declared, older values are no longer the branch's."""
         for id, found in live.items():
-            entry = None if id in self.foreign else tip.get(self.identities.get(found.name))
+            entry = None if id in self.foreign else tip.get(self.identity_of(found))
             agreeing = [f for f in FIELDS if entry and getattr(entry, f) == getattr(found, f)]
             for field in agreeing:
                 self.vouched[entry.identity, field] = {getattr(entry, field)}
@@ -156,3 +188,8 @@ class Oracle:
 
     def _require(self, holds, violation):
         assert holds or self.lenient, violation
+
+
+def _values_of(environment):
+    """Return a list with the fields of a declared or a found environment, or an empty one."""
+    return [[getattr(environment, field) for field in FIELDS]] if environment else []

@@ -11,11 +11,15 @@ import yaml
 
 from envbot.standins.github.hub import PERSON
 from envbot.standins.server import Fault
+from tests.histories.declarations import TEMPLATE_FILE, entries
+from tests.histories.machine import ONE_ACCOUNT, ONE_KEY_TWICE, SWAPPED_KEYS
 from tests.histories.oracle import Found
-from tests.runs.world import envbot, failure, project
+from tests.runs.accounts import second_account, second_key
+from tests.runs.world import codes, envbot, failure
 
 BOT = "updater[bot]"
 FAULTS = [failure(429), failure(500), failure(503), Fault.RESET, Fault.LOSE_REPLY]
+PIN = "tool==1+"  # one package, so that an entry's pin replaces the template's
 LABELS = {
     "name": "name",
     "description": "description",
@@ -24,84 +28,131 @@ LABELS = {
 }
 
 
-def found_of(raw):
+def found_of(raw, account=""):
     metadata = raw.get("metadata") or {}
-    pip = "".join((raw["config"].get("packages") or {}).get("pip") or ())
+    pip = "".join((raw["config"].get("packages") or {}).get("pip") or ()).removeprefix(PIN)
     tags = tuple(sorted(each for each in metadata.items() if each[0] != "note"))
-    return Found(raw["name"], raw.get("description") or "", pip, metadata.get("note", ""), tags)
+    description, note = raw.get("description") or "", metadata.get("note", "")
+    return Found(raw["name"], description, pip, note, tags, account)
+
+
+def variable_of(account):
+    return f"KEY_OF_{account.upper()}"
+
+
+def environments_in(details, comment):
+    """Return the accounts and names that one of a comment's diffs is for. It may be a group's."""
+    found = set()
+    if one := re.match(r".*?<code>(.*?)</code>(?: on <code>(.*?)</code>)?</summary>", details):
+        # Where all rows have one account, only the table names it.
+        place = one[2] or re.search(r"(?m)^\|.*?` \| (\S+) \|", comment)[1]
+        found.add((place.partition("/")[2], one[1]))
+    for account, names in re.findall(r"(?m)^On \w+/?(\w*): (.*)", details):
+        found |= {(account, name) for name in re.findall(r"`(.*?)`", names)}
+    assert found, f"A diff names no environment: {details}"
+    renamed = re.findall(r"(?m)^[-+] name: (.*)", details)
+    return found | {(account, name) for account, _ in found for name in renamed}
 
 
 class HttpWorld:
-    def __init__(self, world, seed):
+    wrong_keys = (SWAPPED_KEYS, ONE_KEY_TWICE)
+
+    def __init__(self, world, seed, accounts=ONE_ACCOUNT):
         self.world, self.cloud, self.github = world, world.cloud, world.github
         self.dice = random.Random(seed)
         self.program = envbot  # release.py has the other one
         self.runner = replace(world.runner, execute=self.execute)
         self.serial = count()
         self.changing = []  # the pull requests that change a declaration
-        self.cloud.unique_names = False  # so that only envbot prevents a twin
         self.github.names_merge_commits = seed % 3 > 0
-        self.cloud.add("by-hand")
-        self.cloud.add("theirs", metadata={"agents.project": "other"})
-        for number in range(98 if seed % 7 == 0 else 0):  # enough for a second page
-            self.cloud.add(f"filler-{number}")
+        self.accounts, self.clouds = accounts, {accounts[0]: self.cloud}
+        self.clouds |= {account: second_account(self.cloud) for account in accounts[1:]}
+        self.keys = {variable_of(name): x.token for name, x in self.clouds.items() if name}
+        for cloud in self.clouds.values():
+            cloud.unique_names = False  # so that only envbot prevents a twin
+            cloud.add("by-hand")
+            cloud.add("theirs", metadata={"agents.project": "other"})
+            for number in range(98 if seed % 7 == 0 else 0):  # enough for a second page
+                cloud.add(f"filler-{number}")
+            cloud.add("external")  # in each, since the accounts count their ids alike
         self.github.commit("staging", {"README.md": "Staging"})
-        external = {"ref": {"environment_id": self.cloud.add("external")["id"]}}
-        self.fixed = {"envs/ref.yaml": project(external, self.cloud.name, project="shop")}
+        external = {"ref": {"environment_id": self.cloud.named("external")["id"]}}
+        self.fixed = {"envs/ref.yaml": self.project(external, "shop", accounts[0])}
         self.github.commit("main", self.fixed)
 
     def execute(self, variables):
         output = self.program("action", env=variables)
         return output.status, output.out + output.err
 
-    # The account.
+    # The accounts.
 
     def live(self):
-        return {raw["id"]: found_of(raw) for raw in self.cloud.active()}
+        live = {}
+        for account, cloud in self.clouds.items():
+            live |= {(account, raw["id"]): found_of(raw, account) for raw in cloud.active()}
+        return live
 
     def exists(self, id):
         """A released environment has lost what ties it to its duplicates."""
-        return "agents.envbot" in self.cloud.environments.get(id, {}).get("metadata", {})
+        raw = self.clouds[id[0]].environments.get(id[1], {})
+        return "agents.envbot" in raw.get("metadata", {})
 
-    def name(self, id):
-        return self.cloud.environments[id]["name"]
+    def find(self, id):
+        """Return an environment's stand-in, and its name there."""
+        cloud = self.clouds[id[0]]
+        return cloud, cloud.environments[id[1]]["name"]
 
     def edit(self, id, values):
         shapes = {
             "description": lambda x: {"description": x},
-            "pip": lambda x: {"config": {"packages": {"pip": [x] if x else []}}},
+            "pip": lambda x: {"config": {"packages": {"pip": [PIN + x] if x else []}}},
             "note": lambda x: {"metadata": {"note": x or None}},
         }
+        cloud, name = self.find(id)
         for field, value in values.items():
-            self.cloud.edit(self.name(id), shapes[field](value))
+            cloud.edit(name, shapes[field](value))
 
     def archive(self, id):
-        self.cloud.archive(self.name(id))
+        cloud, name = self.find(id)
+        cloud.archive(name)
 
     def free_archived_names(self):
         """Do what a block advises, where an archived environment keeps its name."""
-        for id, raw in list(self.cloud.environments.items()):
-            if raw.get("archived_at") and self.cloud.archive_keeps_name:
-                del self.cloud.environments[id]
+        for cloud in self.clouds.values():
+            for id, raw in list(cloud.environments.items()):
+                if raw.get("archived_at") and cloud.archive_keeps_name:
+                    del cloud.environments[id]
 
     def delete(self, id):
-        self.cloud.delete(self.name(id))
+        cloud, name = self.find(id)
+        cloud.delete(name)
 
-    def duplicate(self, id, name):
-        return self.cloud.duplicate(self.name(id), name)["id"]
+    def duplicate(self, id, new_name):
+        cloud, name = self.find(id)
+        return id[0], cloud.duplicate(name, new_name)["id"]
 
     # The repository.
 
-    def text(self, entry):
-        body = {"name": entry.name, "description": entry.description}
-        if entry.pip:
-            body["config"] = {"packages": {"pip": [entry.pip]}}
-        if entry.note:
-            body["metadata"] = {"note": entry.note}
-        return project({entry.key: body}, self.cloud.name, project=entry.project)
+    def project(self, environments, name, account):
+        block = {"account": account, "api_key": f"${{{variable_of(account)}}}"} if account else {}
+        data = {"version": "1", "project": name, "providers": {self.cloud.name: block}}
+        return yaml.safe_dump(data | {"environments": environments}, sort_keys=False)
+
+    def text(self, file, content):
+        body = {} if content.description is None else {"description": content.description}
+        if content.pip:
+            body["config"] = {"packages": {"pip": [PIN + content.pip]}}
+        if content.note:
+            body["metadata"] = {"note": content.note}
+        if file == TEMPLATE_FILE:
+            return yaml.safe_dump({"templates": {"base": body}})
+        if content.extends:
+            body["extends"] = f"../{TEMPLATE_FILE}#base"
+        environments = {content.key: {"name": content.name} | body}
+        return self.project(environments, content.project, content.account)
 
     def commit(self, branch, changes, start="main"):
-        files = {file: entry and self.text(entry) for file, entry in changes.items()}
+        files = {file: each and self.text(file, each) for file, each in changes.items()}
         self.github.commit(branch, files or {f"{branch}.md": "Hello"}, f"Change {branch}", start)
 
     def open(self, changes, by_bot, below):
@@ -133,13 +184,15 @@ class HttpWorld:
         self.run(self.github.dispatch_event(), inputs, "calm")
         for number in self.github.pulls.keys() - known:
             changes = {}
-            for file, entry in files.items():
+            for file, entry in entries(files).items():
                 raw = self.github.read(self.github.head(number), file)
                 body = yaml.safe_load(raw)["environments"][entry.key]
                 found = found_of({"name": entry.key, "config": {}} | body)
                 synced = replace(
                     entry, **{field: getattr(found, field) for field in LABELS.values()}
                 )
+                if entry.extends and "description" not in body:
+                    synced = replace(synced, description=None)
                 changes |= {file: synced} if synced != entry else {}
             return number, changes
         return None
@@ -147,13 +200,13 @@ class HttpWorld:
     def shown(self, number):
         shown = defaultdict(set)
         text = "".join(comment["body"] for comment in self.github.comments(number))
-        for name, details in re.findall(r"(?s)<summary>.*?<code>(.*?)</code>(.*?)</details>", text):
+        for details in re.split(r"<summary>(?!Their names)", text)[1:]:
             sections = re.findall(r"(?s)\n([^\n]*):\n\n```diff\n(.*?)```", details)
-            names = {name, *re.findall(r"(?m)^[-+] name: (.*)", details)}
+            subjects = environments_in(details, text)
             for heading, diff in sections:
                 if "alone" not in heading:
                     labels = re.findall(r"(?m)^[-+ ] ([a-z.]+)", diff)
-                    fields = {(each, LABELS.get(label)) for label in labels for each in names}
+                    fields = {(*each, LABELS.get(label)) for label in labels for each in subjects}
                     shown["reverted" if "reverts" in heading else "overwritten"] |= fields
         return shown
 
@@ -165,21 +218,27 @@ class HttpWorld:
 
     # envbot.
 
-    def run(self, job, inputs, weather):
+    def run(self, job, inputs, weather, wrong_keys=None):
+        keys = dict(self.keys)
+        for account, opened in (wrong_keys or {}).items():
+            cloud = self.clouds[opened]
+            spare = second_key(self.cloud, cloud)
+            keys[variable_of(account)] = self.dice.choice([cloud.token, spare])
         self.cloud.intercept, self.github.intercept = self.interceptors(weather)
-        result = self.runner.run(job, path="envs", **inputs)
+        result = self.runner.run(job, keys, path="envs", **inputs)
         self.cloud.intercept = self.github.intercept = None
         assert "internal-error" not in result.log and "bug of its own" not in result.log
+        assert ("wrong-account" in codes(result)) == bool(wrong_keys), result.log
         return result.status == 0
 
     def laptop(self, files):
         root = self.world.folder / "laptop"
         shutil.rmtree(root, ignore_errors=True)
         (root / ".git").mkdir(parents=True)
-        (root / "envs").mkdir()
-        for file, text in (self.fixed | {f: self.text(x) for f, x in files.items()}).items():
+        for file, text in (self.fixed | {f: self.text(f, x) for f, x in files.items()}).items():
+            (root / file).parent.mkdir(exist_ok=True)
             (root / file).write_text(text)
-        variables = self.cloud.variables | {"GITHUB_REPOSITORY": self.github.repository}
+        variables = self.cloud.variables | self.keys | {"GITHUB_REPOSITORY": self.github.repository}
         self.program("apply", "--yes", root / "envs", env=variables)
 
     def interceptors(self, weather):

@@ -1,4 +1,7 @@
-"""ENVBOT_SEQUENCES sets how many histories run whole, shared out over the four providers."""
+"""ENVBOT_SEQUENCES sets how many histories run whole, and as many of fleets.
+
+They are shared out over the four providers.
+"""
 
 import os
 from dataclasses import replace
@@ -6,7 +9,8 @@ from dataclasses import replace
 import pytest
 
 from envbot.standins import STAND_INS
-from tests.histories.machine import History, changed
+from tests.histories.declarations import changed
+from tests.histories.machine import FLEETS, History
 from tests.histories.over_http import HttpWorld
 from tests.runs.world import envbot
 
@@ -25,6 +29,15 @@ def test_history(make_world, request, seed):
         for step in history.random.choices([history.edit, history.open, history.merge], k=5):
             step()
         world.program, history.oracle.lenient = envbot, False
+    history.play()
+    history.converge()
+
+
+@pytest.mark.parametrize("seed", range(SEQUENCES))
+def test_a_fleets_history(make_world, seed):
+    accounts, templates = FLEETS[seed // 4 % len(FLEETS)]
+    world = HttpWorld(make_world(list(STAND_INS)[seed % 4]), seed, accounts)
+    history = History(world, seed, templates=templates)
     history.play()
     history.converge()
 
