@@ -27,6 +27,10 @@ jobs:
       - uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
         with:
           python-version: ${{ matrix.python }}
+      - uses: actions/setup-node@53b83947a5a98c8d113130e565377fae1a50d02f # v6.3.0
+        with:
+          node-version: 24 # for Renovate
+          package-manager-cache: false
       - name: Install actionlint # .ci/run would use conda, which this runner lacks
         working-directory: ${{ runner.temp }}
         env:

@@ -8,6 +8,7 @@ from typing import Any
 
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.quoting import Keys
+from envbot.declaration.checks.mcp import check_mcp_servers
 from envbot.declaration.checks.merge_keys import check_merge_keys
 from envbot.declaration.checks.schema import check_network_type, check_schema
 from envbot.declaration.checks.values import check_references, check_variables
@@ -155,6 +156,8 @@ def _check_project_sections(document: Document, faulty: set[Keys]) -> Iterator[F
     # With `environments` mistyped, every reference to one would be reported too.
     if not faulty or section(document.data, "environments"):
         yield from check_references(document.data)
+    if not faulty:
+        yield from check_mcp_servers(document)
 
 
 def _project_name(document: Document, data: dict[str, Any], options: LoadOptions) -> str:

@@ -37,6 +37,7 @@ class Changeset:
     repository: Repository
     problems: tuple[Problem, ...]
     risks: tuple[Risk, ...]
+    tree: Tree  # the one that the head was read from
 
     @property
     def valid(self) -> bool:
@@ -87,7 +88,8 @@ def load_changeset(
     if run.settings_file.problems:  # then not even the paths are known
         nothing = Declarations()
         repository = describe(run, paths, tree, nothing)
-        return Changeset(nothing, None, Pairing(), repository, run.settings_file.problems, ())
+        unreadable = run.settings_file.problems
+        return Changeset(nothing, None, Pairing(), repository, unreadable, (), tree)
     head = load(tree, paths, run.load_options)
     base = None
     if base_tree is tree:
@@ -129,6 +131,7 @@ def load_changeset(
         repository=describe(run, paths, tree, head),
         problems=tuple(problems),
         risks=tuple(risks),
+        tree=tree,
     )
 
 

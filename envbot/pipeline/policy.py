@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from envbot.core import gate
-from envbot.core.codes import PACKAGE_FINDINGS, SCRIPT_WARNINGS
+from envbot.core.codes import PACKAGE_FINDINGS, SCRIPT_WARNINGS, USAGE_WARNINGS
 from envbot.core.model import Entry, Location, Spec
 from envbot.core.plan import CHANGING, Account, EnvironmentPlan, Outcome, Plan
 from envbot.core.policy import Violation, is_changed, rules_for, violations, violations_of
@@ -22,7 +22,11 @@ from envbot.report.policy import violation_words
 from envbot.source.programs import find_program
 
 # A notice of one of these codes says that nobody looked for the codes beside it.
-_NOT_LOOKED_FOR = {"packages-unchecked": PACKAGE_FINDINGS, "script-check-skipped": SCRIPT_WARNINGS}
+_NOT_LOOKED_FOR = {
+    "packages-unchecked": PACKAGE_FINDINGS,
+    "script-check-skipped": SCRIPT_WARNINGS,
+    "usage-unknown": USAGE_WARNINGS,
+}
 
 
 def enforce(run: Run, changeset: Changeset, plan: Plan[Account], merge: bool) -> Plan[Account]:
@@ -180,6 +184,8 @@ def _unchecked(item: EnvironmentPlan, entry: Entry, problems: Sequence[Problem])
         codes.add("shellcheck")
     if not entry.spec.scripts:
         codes.difference_update(SCRIPT_WARNINGS)
+    if entry.spec.network != "limited" or entry.spec.allow_mcp_servers:
+        codes.difference_update(USAGE_WARNINGS)
     return frozenset(codes)
 
 

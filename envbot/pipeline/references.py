@@ -54,7 +54,7 @@ _Index = dict[tuple[str, str], list[_Reference]]
 class References:
     """This answers for any number of environments, and parses only files that could refer."""
 
-    def __init__(self, run: Run, head: Declarations, tree: Tree | None) -> None:
+    def __init__(self, run: Run, head: Declarations, tree: Tree) -> None:
         self._run, self._head, self._tree = run, head, tree
 
     def to(self, item: EnvironmentPlan) -> Referrers:
@@ -82,7 +82,7 @@ class References:
 
     def _outside_paths(self) -> Iterator[str]:
         with suppress(EnvbotError):  # a folder that cannot be listed
-            for file in self._tree.files(".") if self._tree else ():
+            for file in self._tree.files("."):
                 if file not in self._head.parsed_files and covers(["."], file):
                     yield file
 
@@ -127,7 +127,7 @@ class References:
     def _content(self, file: str, containing: bytes = b"") -> Content | None:
         """Return a file's data, or None if it lacks the word or has a fault of its own."""
         try:
-            raw = self._tree.read(file) if self._tree else None
+            raw = self._tree.read(file)
         except EnvbotError as error:
             if error.problem.file is None:
                 raise

@@ -10,24 +10,21 @@ from envbot.core.problems import Problem
 from envbot.core.quoting import quoted
 from envbot.core.usage import Agent, cuts_off
 from envbot.declaration.agents import agents_in, users_of
+from envbot.declaration.checks.mcp import cut_off_warning
 from envbot.pipeline.load import Changeset
 from envbot.pipeline.plan import LiveAccount, LivePlan
 from envbot.pipeline.references import References
 from envbot.pipeline.run import Run
 from envbot.providers.errors import ProviderError
 from envbot.providers.scan import Scan, scan
-from envbot.source.tree import Tree
 from envbot.threads import side_by_side
 
 _ACCOUNTS_AT_ONCE = 8
 _NAMES_SHOWN = 3
 
 
-def add_usage(run: Run, changeset: Changeset, plan: LivePlan, tree: Tree | None = None) -> LivePlan:
-    """Return the plan, which has been through the gate, with each item's usage.
-
-    `tree` is the one that the changeset was loaded from. Without it, no other file is searched.
-    """
+def add_usage(run: Run, changeset: Changeset, plan: LivePlan) -> LivePlan:
+    """Return the plan, which has been through the gate, with each item's usage."""
     if not any(map(_changes_something, plan.items)):
         return plan
     wanted: dict[LiveAccount, list[EnvironmentPlan]] = defaultdict(list)
@@ -35,7 +32,7 @@ def add_usage(run: Run, changeset: Changeset, plan: LivePlan, tree: Tree | None 
         if run.settings.usage_days and step.account and _has_users_to_tell(step.item):
             wanted[step.account].append(step.item)
     scans, problems = _scan_accounts(run, wanted)
-    references = References(run, changeset.head, tree)
+    references = References(run, changeset.head, changeset.tree)
     items = []
     for step in plan.steps:
         item, seen = step.item, []
@@ -114,19 +111,15 @@ def _mcp_warnings(
     """Warn if the new network takes an MCP server from an agent. Its address is never shown."""
     assert item.entry
     document = changeset.document(item.entry.file)
-    declared = [*agents_in(document.data, item.entry.key, item.provider), *elsewhere]
+    in_own_file = agents_in(document.data, item.entry.key, item.provider)  # checked as it is read
     # A declaration is newer than any session, and this very change may take the server out of it.
-    declared_names = {agent.name for agent in declared}
-    agents = [*declared, *(agent for agent in seen if agent.name not in declared_names)]
+    declared_names = {agent.name for agent in (*in_own_file, *elsewhere)}
+    agents = [*elsewhere, *(agent for agent in seen if agent.name not in declared_names)]
     before, after = item.live.spec if item.live else BLANK, item.target
-    if names := [agent.name for agent in agents if cuts_off(agent, before, after)]:
-        message = (
-            f"The `limited` network of {quoted(item.name)} on {item.place} cuts off an MCP server "
-            f"of the {'agent' if len(set(names)) == 1 else 'agents'} {_listed(names)}."
-        )
-        remedy = "Set `allow_mcp_servers: true`, or add the server's host to `allowed_hosts`."
+    names = [agent.name for agent in agents if cuts_off(agent, before, after)]
+    if names:
         keys = (*document.entry_keys_path(item.entry.key), "config", "networking")
-        yield document.locate((keys, Problem("mcp-cut-off", message, remedy, "warning")))
+        yield document.locate((keys, cut_off_warning(item.entry, _listed(names))))
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -3,13 +3,15 @@
 import json
 import threading
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
+from envbot.pipeline import references
 from envbot.providers import scan
 from envbot.standins.server import Fault, Response
 from envbot.standins.sessions import SESSION_VARIABLES, SYSTEM_PROMPT
-from tests.runs.world import codes, column, described, failure, once, project
+from tests.runs.world import FILE, codes, column, described, failure, once, project, report_of
 
 SERVER = "https://private.example.com/mcp"
 
@@ -270,7 +272,7 @@ def test_a_network_that_cuts_off_an_mcp_server_is_warned_of(world, before, after
     world.cloud.add_session("a", "triage", mcp_servers=["https://[", SERVER])
     world.cloud.add_session("a", "plain")
     found = problems_in(planned(world, {"a": after}), "mcp-cut-off")
-    message = "The `limited` network of `a` on qoder cuts off an MCP server of the agent `triage`."
+    message = "The `limited` network of `a` on qoder cuts off an MCP server of `triage`."
     assert [(each["severity"], each["message"]) for each in found] == [
         ("warning", message)
     ] * warned
@@ -284,7 +286,7 @@ def test_an_agent_counts_as_its_newest_session_shows_it_with_its_sub_agents(used
     team = {"type": "coordinator", "agents": [{"mcp_servers": [{"url": SERVER}]}]}
     used.cloud.add_session("a", "lead").body["agent"]["multiagent"] = team
     [warning] = problems_in(planned(used, {"a": limited()}), "mcp-cut-off")
-    assert warning["message"].endswith("of the agent `lead`.")
+    assert warning["message"].endswith("of `lead`.")
 
 
 def test_declared_agents_are_warned_of_even_for_a_create(world):
@@ -300,9 +302,35 @@ def test_declared_agents_are_warned_of_even_for_a_create(world):
     }
     deployments = {"nightly": {"agent": "deployed", "environment": "a"}}
     text = project({"a": limited()}, agents=agents, deployments=deployments)
-    [warning] = problems_in(planned(world, text), "mcp-cut-off")
-    assert warning["message"].endswith("of the agents `direct` and `deployed`.")
+    for report in (planned(world, text), world.cli("validate", "--format", "json").json):
+        names = [each["message"].split()[-1] for each in problems_in(report, "mcp-cut-off")]
+        assert sorted(names) == ["`deployed`.", "`direct`."]
     assert scans(world) == []
+
+
+def test_a_review_warns_of_the_agent_that_it_adds_to_a_limited_network(world):
+    agent = {"environment": "a", "mcp_servers": [{"url": SERVER}]}
+    world.push(files={FILE: project({"a": limited()}, agents={"old": agent})})
+    text = project({"a": limited()}, agents={"old": agent, "new": agent})
+    [warning] = report_of(world.review(world.open(files={FILE: text})))["problems"]
+    assert warning["message"].endswith("of `new`.")
+
+
+@pytest.mark.parametrize(
+    ("fails", "after", "outcome"),
+    [
+        (False, limited(), "held"),
+        (False, limited("private.example.com"), "applied"),
+        (True, limited("private.example.com"), "held"),
+        (True, limited(allow_mcp_servers=True), "applied"),
+    ],
+)
+def test_a_rule_can_deny_cutting_off_a_server_and_never_fails_open(world, fails, after, outcome):
+    rules = "version: 1\nrules:\n  - {name: servers, deny: [mcp-cut-off]}\n"
+    world.push(files=world.files(described(a="1")) | {".github/envbot.yaml": rules})
+    world.cloud.add_session("a", "triage", mcp_servers=[SERVER])
+    world.cloud.intercept = lambda request: failure(500) if fails and is_scan(request) else None
+    assert column(world.push({"a": after}), "outcome") == {"a": outcome}
 
 
 def test_a_declaration_that_drops_the_server_outweighs_the_sessions(used):
@@ -315,6 +343,69 @@ def test_a_file_whose_agents_use_its_entry_refers_to_it(used):
     text = project(described(a="2"), agents={"triage": {"environment": "a"}})
     assert usage_in(planned(used, text))["files"] == ["shop/agents.yaml"]
     assert usage_in(planned(used, described(a="2")))["files"] == []
+
+
+def test_another_teams_file_refers_to_it_by_id(world):
+    world.push(described(a="1", b="1"))
+    id = world.cloud.named("a")["id"]
+    agents = {"theirs": {"environment": "x", "mcp_servers": [{"url": SERVER}]}}
+    files = {
+        "team/agents.yaml": project({"x": {"environment_id": id}}, agents=agents),
+        "other/agents.yaml": project({"x": {"environment_id": id}}, "claude"),
+        "unset/agents.yaml": project({"x": {"environment_id": "${UNSET}"}}),
+    }
+    world.github.commit("main", files)
+    review = world.review(world.open({"a": limited(), "b": {"description": "2"}}))
+    usage = column(review, "usage")
+    assert (usage["a"]["files"], usage["b"]["files"]) == (["team/agents.yaml"], [])
+    assert "Referred to in `team/agents.yaml`." in review.summary
+    assert "cuts off an MCP server of `theirs`." in review.summary
+
+
+@pytest.mark.parametrize("small", [True, False])
+def test_a_large_repository_is_searched_only_for_a_removal(make_world, monkeypatch, small):
+    world = make_world("claude")
+    monkeypatch.setattr(references, "MOST_FILES", 2 if small else 1)
+    a, b = "team/environments/a.yaml", "team/environments/b.yaml"
+    world.push(files=dict.fromkeys([a, b], "config: {type: cloud}"), path="team")
+    id = world.cloud.named("a")["id"]
+    deployment = "agent: ../agents/triage.md\nenvironment_id: ../environments/a.yaml\n"
+    files = {
+        a: "config: {type: cloud, networking: {type: limited}}",
+        "team/agents/triage.md": f"---\nmcp_servers: [{{url: '{SERVER}'}}]\n---\nSort.\n",
+        "team/deployments/by-path.md": f"---\n{deployment}---\nGo.\n",
+        "team/deployments/broken.json": '{"environment_id": [',
+        "team/notes.json": json.dumps({"environment_id": id, "of": "no kind"}),
+        "far/deployments/a.yaml": f"environment_id: {id}",
+        "far/deployments/b.yaml": f"environment_id: ../../{b}",
+        b: None,
+    }
+    review = world.review(world.open(files=files), path="team")
+    assert {name: usage["files"] for name, usage in column(review, "usage").items()} == {
+        "a": ["far/deployments/a.yaml"] * small + ["team/deployments/by-path.md"],
+        "b": ["far/deployments/b.yaml"],
+    }
+    [warning] = problems_in(report_of(review), "mcp-cut-off")
+    assert (warning["file"], warning["message"].split()[-1]) == (a, "`triage`.")
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_the_search_for_an_update_takes_few_requests_and_fails_no_review(world, fails):
+    world.push(described(a="1"))
+    others = {f"charts/{n}.yaml": f"replicas: {n}\n" for n in range(references.MOST_FILES)}
+    world.github.commit("main", others)
+    job = world.github.pull_request_event(world.open(described(a="2")))
+    runner = replace(world.runner, checkout=False)
+
+    def files_fail_after_the_scan(request):
+        for_files = "/git/blobs/" in request.path or "Blob" in str(request.body)
+        return failure(404) if fails and scans(world) and for_files else None
+
+    world.github.intercept = files_fail_after_the_scan
+    world.github.requests.clear()
+    review = runner.run(job)
+    assert (review.status, column(review, "usage")["a"]["files"]) == (0, [])
+    assert len(world.github.requests) <= 15
 
 
 @pytest.fixture
