@@ -56,12 +56,14 @@ def next_steps(report: Report, tally: Counter[str], both_ways: bool) -> Iterator
     if voice.lists_changed_files:
         return
     undecided: dict[str, None] = {}  # the names, in order and each once
+    namesakes = Counter(item.name for item in report.items)
     reverts = False
     for item in filter(_can_sync, report.items):
         label = "left alone" if item.keeps_drift else state_of(item, report.rules).label
         reverts |= label == "update"
         if label in _UNDECIDED and not held_by_rule(item):
-            undecided[item.name] = None
+            is_ambiguous = item.account or namesakes[item.name] > 1
+            undecided[f"{item.place}/{item.name}" if is_ambiguous else item.name] = None
     if undecided:
         ways = _overwriting(list(undecided), report.arguments.get("apply", ""))
         yield f"To keep the live edits, {run('sync')}."
