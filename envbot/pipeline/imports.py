@@ -39,7 +39,7 @@ def import_named(
     changeset = load_changeset(run, paths, tree, tree, "none")
     as_usual = changeset if usual == paths else load_changeset(run, usual, tree, tree, "none")
     is_new = is_new_place(changeset, paths)
-    if is_new:
+    if is_new or (changeset.valid and not changeset.head.documents):  # such as only templates
         check_new_place(paths[0], tree)
     source = as_usual if is_new and is_yaml(paths[0]) else changeset
 

@@ -197,3 +197,10 @@ def test_only_chooses_among_edits_and_imports_alike(world):
     assert run(world, "sync", "--all", "--only", "build").actions == {"build": "update"}
     assert run(world, "sync", "--all", "--only", "docs").actions == {"docs": "adopt"}
     assert run(world, "sync", "--only", "ci-a").status == 1
+
+
+def test_a_file_of_templates_is_no_place_to_import_into(world):
+    write({"base.yaml": "templates: {t: {description: shared}}\n"})
+    world.cloud.add("scratch")
+    output = envbot("import", "scratch", "--into", "base.yaml", env=world.cloud.variables)
+    assert (output.status, "not a place to import into" in output.out) == (1, True)
