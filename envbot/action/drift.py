@@ -46,13 +46,15 @@ def _keep_issue(job: Job, report: Report) -> None:
     if job.run.settings.only:
         return  # the issue speaks of every environment, and this check did not
     if not (report.has_drift or report.inventory):
-        issues.close_issue(job.api, job.key, f"Nothing differs any more. {_link(job)}")
+        issues.close_issue(
+            job.api, job.key, f"Nothing differs any more. {_link(job)}", job.former_key
+        )
         return
     drifted = _differences(report)
     heading = post_title(job, "drift in")
     text = post_text(job.run, report, issues.header(job.api, job.key, drifted)).text
     announce = partial(_announcement, job, drifted)
-    if url := issues.put_issue(job.api, job.key, heading, text, drifted, announce):
+    if url := issues.put_issue(job.api, job.key, heading, text, drifted, announce, job.former_key):
         say(job.run, f"The drift issue: {url}")
     else:
         message = "Issues are switched off here, so the report is only in the job summary."

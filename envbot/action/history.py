@@ -24,7 +24,8 @@ class LookBack:
     def __init__(self, job: Job, changeset: Changeset, base: str | None) -> None:
         self._job, self._changeset, self._base = job, changeset, base
         outside = sorted(file for file in changeset.template_files if not covers(job.paths, file))
-        self.log = MergeLog(job.api, job.branch, job.key, folders([*job.paths, *outside]))
+        watched = folders([*job.paths, *outside])
+        self.log = MergeLog(job.api, job.branch, job.key, watched, job.former_key)
         self.problems: list[Problem] = []
         self.failed = False
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import posixpath
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -13,7 +14,8 @@ from envbot.github.event import Event
 from envbot.github.pulls import Comparison
 from envbot.github.snapshots import Snapshots
 from envbot.pipeline.run import Run
-from envbot.pipeline.settings import read_settings
+from envbot.pipeline.settings import Settings, read_settings
+from envbot.pipeline.settings_file import SETTINGS_FILES
 from envbot.source.tree import Snapshot, Tree
 
 
@@ -38,10 +40,20 @@ class Job:
 
     @cached_property
     def key(self) -> str:
-        """Return what the workflows over the same files share. docs/formats.md fixes it."""
-        settings = self.run.settings
-        parts = [*sorted(set(self.paths)), settings.project, settings.provider]
-        return settings.comment_key or hashlib.sha256("\n".join(parts).encode()).hexdigest()[:10]
+        """Return what the workflows over the same files share. docs/formats.md fixes it.
+
+        No value of the settings file is part of it, or editing that would lose every review.
+        """
+        given = read_settings(self.run.given)
+        paths = [self._from_root(path) for path in given.path]
+        if self.run.takes_paths_from_file:
+            paths = [SETTINGS_FILES[0]]
+        return given.comment_key or _hash_of(paths, given)
+
+    @cached_property
+    def former_key(self) -> str:
+        """Return the key that it had while the workflows gave what the settings file now gives."""
+        return self.run.settings.comment_key or _hash_of(self.paths, self.run.settings)
 
     def under_settings(self, tree: Tree, base: Tree | None = None) -> "Job":
         """Return the job under a tree's settings file. Take its declarations' trees afterwards."""
@@ -82,3 +94,8 @@ class Job:
             message = f"`{given}` is outside the repository."
             raise EnvbotError(Problem("bad-setting", message, "Give `path` from its root."))
         return str(path)
+
+
+def _hash_of(paths: Iterable[str], settings: Settings) -> str:
+    parts = [*sorted(set(paths)), settings.project, settings.provider]
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:10]

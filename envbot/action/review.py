@@ -159,7 +159,7 @@ def _with_bot_warning(item: EnvironmentPlan) -> EnvironmentPlan:
 def _comment(
     job: Job, pull: PullEvent, report: Report, in_summary: Sequence[EnvironmentPlan]
 ) -> None:
-    existing = comments.find_comment(job.api, pull.number, job.key)
+    existing = comments.find_comment(job.api, pull.number, job.key, job.former_key)
     if existing and existing.state.phase != "review":
         return  # it was merged in the meantime
     if not existing and not report.has_news:

@@ -41,7 +41,9 @@ def _holds(job: Job, queue: QueueEvent, changeset: Changeset) -> list[Problem]:
         plan, _ = plan_unmerged(job, changeset, queue.base_sha)
         if not plan.accounts:
             return _not_compared(plan.account_problems)
-        comment = queue.number and comments.find_comment(job.api, queue.number, job.key)
+        comment = queue.number and comments.find_comment(
+            job.api, queue.number, job.key, job.former_key
+        )
     except EnvbotError as error:
         return _not_compared([error.problem])
     review = Review(comment.state.shown if comment else Shown())

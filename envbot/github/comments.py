@@ -58,10 +58,11 @@ def header(state: CommentState) -> str:
     return markers.marker(_KIND, state.key, state.run_url, **data)
 
 
-def find_comment(api: Api, number: int, key: str) -> Comment | None:
+def find_comment(api: Api, number: int, key: str, former: str | None = None) -> Comment | None:
+    """Return our comment. One under the `former` key will do, and its next edit gives it `key`."""
     with github_errors(f"list the comments on pull request {number}", "pull-requests: write"):
         for each in api.repository.get_issue(number).get_comments():
-            data = markers.read(each.body, _KIND, key)
+            data = markers.read(each.body, _KIND, key, former or key)
             # Anyone can paste a marker, so the author decides.
             if data and each.user and each.user.login == api.viewer:
                 return Comment(_state(key, data), each.updated_at, each.html_url, each.body, each)

@@ -50,8 +50,10 @@ class Merge:
 class MergeLog:
     """The log grows as the run asks it to look further. It asks about no commit twice."""
 
-    def __init__(self, api: Api, branch: str, key: str, folders: Sequence[str]) -> None:
-        self._api, self._branch, self._key = api, branch, key
+    def __init__(
+        self, api: Api, branch: str, key: str, folders: Sequence[str], former_key: str | None = None
+    ) -> None:
+        self._api, self._branch, self._keys = api, branch, (key, former_key)
         self._folders = folders
         self._merges: dict[int, Merge] = {}
         self._merges_of: dict[str, list[Merge]] = {}  # by commit
@@ -170,7 +172,7 @@ class MergeLog:
         known = self._merges.get(pull.number)
         if known is None:
             assert pull.merged_at
-            comment = find_comment(self._api, pull.number, self._key)
+            comment = find_comment(self._api, pull.number, *self._keys)
             shown, by_bot = shown_before(comment, pull.merged_at), _is_bot(pull.user)
             attended = not (by_bot and _gives_consent(shown)) or self._person_attended(pull.number)
             lacks_deeds = comment is not None and comment.state.shown.deeds is None

@@ -16,13 +16,13 @@ def marker(kind: str, key: str, run_url: str, **more: object) -> str:
     return f"{_OPEN}{text}{_CLOSE}\n\n"
 
 
-def read(body: str | None, kind: str, key: str) -> dict[str, Any] | None:
-    """Return the marker's data, if the body has one of this kind and key.
+def read(body: str | None, kind: str, *keys: str) -> dict[str, Any] | None:
+    """Return the marker's data, if the body has one of this kind and one of these keys.
 
     Only the first line counts, so that text quoted further down cannot pass for a marker.
     """
     data = _parse(body)
-    return data if (data.get("kind"), data.get("key")) == (kind, key) else None
+    return data if data.get("kind") == kind and data.get("key") in keys else None
 
 
 def read_other(body: str | None, kind: str, key: str) -> dict[str, Any] | None:

@@ -63,6 +63,14 @@ class Run:
         return (*own, *(replace(r, only_in_base=True) for r in base.rules if r not in own))
 
     @property
+    def takes_paths_from_file(self) -> bool:
+        """Say whether `path` is the settings file's, or the base's while that one is broken."""
+        file = self.settings_file
+        if file.problems and self.base_settings_file:
+            file = self.base_settings_file
+        return bool(file.lines("path")) and not self.given.get("path", "").strip()
+
+    @property
     def load_options(self) -> LoadOptions:
         return self._load_options(self.settings)
 
