@@ -70,6 +70,18 @@ def decide(plan: Plan[Account], consent: Consent, limits: Limits) -> Plan[Accoun
     return plan.with_items(decided)
 
 
+def foretell_limits(plan: Plan[Account], limits: Limits) -> Plan[Account]:
+    """Apply the run's limits to a plan that was made without live state. It gets no permit."""
+    plan = _select(plan, limits.only)
+    count = sum(item.action is Action.REMOVE for item in plan.items)
+    decided = []
+    for item in plan.items:
+        if item.action is Action.REMOVE and count > limits.max_removals:
+            item = _held(item, "too-many-removals", count=count, most=limits.max_removals)
+        decided.append(item)
+    return plan.with_items(decided)
+
+
 def enforce_rules(plan: Plan[Account], merge: bool) -> Plan[Account]:
     """Hold what the rules forbid, once each item of a decided plan has its policy.
 
@@ -77,13 +89,17 @@ def enforce_rules(plan: Plan[Account], merge: bool) -> Plan[Account]:
     """
     stopped = has_errors(plan.problems)
     decided = []
+    skips_create = False
     for item in plan.items:
         ruled = _under_rules(item) if item.writes else item
         if ruled is not item and not item.overdue and not is_own(item, merge):
             ruled = _passed_over(item, ruled.notes)
+            skips_create |= item.action is Action.CREATE
         elif stopped and ruled.permit:
             ruled = item.ended(Outcome.NOT_RUN, "errors-first")
         decided.append(ruled)
+    if skips_create:  # an earlier merge's removal may be the other half of it
+        decided = [_held(x, "removals-wait") if x.overdue and x.permit else x for x in decided]
     return plan.with_items(decided)
 
 

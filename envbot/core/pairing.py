@@ -79,14 +79,23 @@ def pair_again(pairing: Pairing) -> Pairing:
     return replace(pairing, declared=tuple(declared), deleted=found.deleted)
 
 
-def takeovers(pairing: Pairing) -> Iterator[tuple[Entry, Problem]]:
-    """Find the entries that lost their `environment_id`, and would write to somebody else's."""
+def changed_references(pairing: Pairing) -> Iterator[tuple[Entry, Problem]]:
+    """Find the entries that gain an `environment_id`, or lose it and would write to another's."""
     for entry, base in pairing.declared:
         if base and base.external_id is not None and entry.external_id is None:
             problem = Problem(
                 "external-dropped",
                 f"`{entry.name}` was an external reference, and has lost its `environment_id`.",
                 "Restore that line, or delete the whole entry and declare it in a later change.",
+            )
+            yield entry, problem
+        if base and base.managed and entry.external_id is not None:
+            problem = Problem(
+                "external-added",
+                f"`{entry.name}` becomes an external reference. The environment that it had stays "
+                "live, and nothing checks it any more.",
+                "To remove that one, delete the entry first.",
+                "warning",
             )
             yield entry, problem
 

@@ -110,6 +110,7 @@ class EnvironmentPlan:
     outcome: Outcome | None = None
     notes: tuple[Note, ...] = ()
     found_in: str = ""  # the name of its account, where it has no entry to give that
+    account_marks: frozenset[str] = frozenset()  # for a block without a name: its account's
     usage: Usage | None = None  # None where it was not asked for, or could not be read
     policy: Policy = NO_POLICY
 

@@ -1,16 +1,19 @@
 """This module judges an environment by the rules that cover it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
-from envbot.core.model import RESOURCE_TAG, Spec
+from envbot.core.model import RESOURCE_TAG, Spec, place_of
 from envbot.core.packages import exact_version
 from envbot.core.plan import Action, EnvironmentPlan, Outcome
 from envbot.core.problems import Problem
 from envbot.core.risks import risks_of_writing
-from envbot.core.rules import Rule
+from envbot.core.rules import NO_POLICY, Policy, Rule
 from envbot.core.stamp import read_stamp
+
+_Version = tuple[str, str, str]  # an environment's file, live name and place
 
 
 @dataclass(frozen=True)
@@ -24,17 +27,44 @@ class Violation:
     warning: Problem | None = None  # the one that is denied
 
 
-def rules_for(item: EnvironmentPlan, rules: Sequence[Rule]) -> tuple[Rule, ...]:
+def policy_for(item: EnvironmentPlan, rules: Sequence[Rule], accounts: Collection[str]) -> Policy:
     """Return the rules that cover an environment as it will be, as it was, or as it was applied.
 
-    So a change cannot slip out from under a rule by moving or renaming what it edits.
+    So a change cannot slip out from under a rule by moving or renaming what it edits. `accounts`
+    are the names that its account is known by, besides the one that its own block gives.
     """
-    if item.action in (Action.SKIPPED, Action.EXTERNAL):
-        return ()
-    versions = [(each.file, each.name, each.place) for each in (item.entry, item.base) if each]
+    if item.action is Action.SKIPPED:
+        return NO_POLICY
+    entry = item.entry if item.entry and item.entry.managed else None
+    earlier = list(_earlier_versions(item, rules))
+    known_as = []
+    for each in filter(None, (entry, item.base)):
+        if each.managed:
+            known_as += [(each.file, each.name, place_of(each.provider, x)) for x in accounts]
+    covering, left = [], []
+    for rule in rules:
+        covers = entry is not None and rule.covers(entry.file, entry.name, entry.place)
+        covered = any(rule.covers(*version) for version in earlier)
+        if covers or covered or any(rule.covers(*version) for version in known_as):
+            covering.append(rule)
+        # A change that also alters the rule is its owners' to approve.
+        if item.entry and covered and not covers and not rule.only_in_base:
+            left.append(rule)
+    return Policy(rules=tuple(covering), left=tuple(left))
+
+
+def _earlier_versions(item: EnvironmentPlan, rules: Sequence[Rule]) -> Iterator[_Version]:
+    if item.base and item.base.managed:
+        yield item.base.file, item.base.name, item.base.place
     if item.live and (stamp := read_stamp(item.live)):
-        versions.append((stamp.file, item.live.tags.get(RESOURCE_TAG, item.name), item.place))
-    return tuple(rule for rule in rules if any(rule.covers(*version) for version in versions))
+        named = filter(stamp.is_of_account, account_names(rules))
+        place = place_of(item.provider, next(named, item.account))
+        yield stamp.file, item.live.tags.get(RESOURCE_TAG, item.name), place
+
+
+def account_names(rules: Iterable[Rule]) -> list[str]:
+    """Return the accounts that the rules spell out. A stamp has only a hash to compare them to."""
+    return [glob.rpartition("/")[2] for rule in rules for glob in rule.accounts]
 
 
 def is_changed(item: EnvironmentPlan) -> bool:
@@ -42,7 +72,22 @@ def is_changed(item: EnvironmentPlan) -> bool:
     entry, base = item.entry, item.base
     if entry is None or base is None:
         return entry != base
-    return (entry.spec, entry.file, entry.place) != (base.spec, base.file, base.place)
+    seen = attrgetter("spec", "file", "place", "managed")
+    return bool(seen(entry) != seen(base))
+
+
+def unfinished_moves(items: Sequence[EnvironmentPlan]) -> set[tuple[str, str]]:
+    """Return the provider and name of what is missing in one account, and left over in another.
+
+    After the merge that moved an entry, only this still shows that its account changes.
+    """
+    missing = {(i.provider, i.name): i.account for i in items if i.action is Action.CREATE}
+    moves = set()
+    for item in items:
+        key = item.provider, item.name
+        if item.entry is None and item.live and missing.get(key, item.account) != item.account:
+            moves.add(key)
+    return moves
 
 
 def violations(item: EnvironmentPlan) -> list[Violation]:
@@ -55,7 +100,9 @@ def violations(item: EnvironmentPlan) -> list[Violation]:
     for rule in policy.rules:
         if rule.unreadable and (policy.changed or item.writes):
             found.append(Violation(rule, "unreadable"))
-        if item.entry:
+        if rule in policy.left:
+            found.append(Violation(rule, "match"))
+        if item.entry and item.entry.managed:
             found += violations_of(item.entry.spec, rule)
         found += [Violation(rule, "deny", code) for code in rule.deny if code in risks]
         for warning in policy.warnings if item.entry else ():
@@ -113,7 +160,7 @@ def is_allowed_host(host: str, allowed: Iterable[str]) -> bool:
 
 
 def _risk_codes(item: EnvironmentPlan) -> set[str]:
-    codes = set(item.policy.risks if item.policy.changed else ())
+    codes = set(item.policy.risks)
     if item.outcome is Outcome.LEFT_ALONE:
         item = replace(item, action=Action.NONE, changes=(), replaces=None)
     return codes | {risk.code for risk in risks_of_writing(item)}

@@ -48,6 +48,7 @@ class Policy:
     """A policy is the rules that cover one environment, with what they need to know of it."""
 
     rules: tuple[Rule, ...] = ()
+    left: tuple[Rule, ...] = ()  # those of them that covered it, and that its entry slips out of
     changed: bool = False  # the change at hand edits, adds, moves or removes its entry
     risks: frozenset[str] = frozenset()  # the codes of the risks that its own plan does not show
     warnings: tuple[Problem, ...] = ()  # old ones too

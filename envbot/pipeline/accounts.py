@@ -16,6 +16,7 @@ from envbot.declaration.load import Declarations
 from envbot.providers.account import named_workspace, written_address, written_variable
 
 Block = Mapping[str, str]
+WayIn = tuple[str, ...]  # the provider first
 
 _MOVE_CAUSES = ("moved", "key-changed")
 _WORKSPACE_CAUSES = ("workspace-changed", "workspace-left")
@@ -69,13 +70,24 @@ def account_risks(pairing: Pairing, head: Declarations, base: Declarations) -> l
         names = [old.name for old, _ in pairs if old.managed]
         if file != old_file and not names:
             continue
-        about = [(entry or old).location for old, entry in pairs]
+        about = [each.location for pair in pairs for each in pair if each]
         if file == old_file:
             about += _locations(head.documents[file].entries, provider)
         for details in _changes(head, base, old_file, file, provider):
             details |= {"file": file, "old_file": old_file, "provider": provider, "names": names}
             risks.append(Risk("account-changed", None, details, tuple(dict.fromkeys(about))))
     return risks
+
+
+def names_by_way_in(*sides: Declarations | None) -> dict[WayIn, dict[str, str]]:
+    """Return the names that blocks give to what each way in opens, each with a file that does."""
+    names: dict[WayIn, dict[str, str]] = defaultdict(dict)
+    for declarations in filter(None, sides):
+        for file, document in declarations.documents.items():
+            for provider, block in document.providers.items():
+                if _name(block):
+                    names[way_in(provider, block)].setdefault(_name(block), file)
+    return dict(names)
 
 
 def _changes(
@@ -113,7 +125,7 @@ def _cause(
     if old_name and name and old_name != name:
         # Two jobs can fill one variable with two keys, so a name that is in use tells as much.
         in_use = old_name in _names(head, provider) or name in _names(base, provider)
-        if in_use or _way_in(provider, old) != _way_in(provider, new):
+        if in_use or way_in(provider, old) != way_in(provider, new):
             return "moved"
     if named_workspace(provider, old) != named_workspace(provider, new):
         return "workspace-changed" if file == old_file else "workspace-left"
@@ -122,9 +134,10 @@ def _cause(
     return "renamed" if old_name and old_name != name else None
 
 
-def _way_in(provider: str, block: Block) -> list[str]:
+def way_in(provider: str, block: Block) -> WayIn:
     """Return all that a block says of how its account is reached."""
-    return [part(provider, block) for part in (written_variable, written_address, named_workspace)]
+    parts = written_variable, written_address, named_workspace
+    return provider, *(part(provider, block) for part in parts)
 
 
 def _block(declarations: Declarations, file: str, provider: str) -> Block | None:

@@ -7,7 +7,7 @@ from typing import Literal
 from envbot.core.kinds import Kind
 from envbot.core.model import Entry
 from envbot.core.ownership import Repository
-from envbot.core.pairing import Pairing, pair, takeovers
+from envbot.core.pairing import Pairing, changed_references, pair
 from envbot.core.plan import Risk
 from envbot.core.problems import Problem, has_errors
 from envbot.core.report import Report
@@ -103,7 +103,7 @@ def load_changeset(
     if base_tree is not None:
         emptied = {entry.file for entry in pairing.deleted}
         problems += unread_successors(emptied, head, tree, base_tree)
-    for entry, problem in takeovers(pairing):
+    for entry, problem in changed_references(pairing):
         problems.append(locate(problem, head.documents[entry.file], entry))
     if checks != "none":
         problems += with_entries_named(

@@ -1,12 +1,17 @@
 """These jobs use no credential: they check the declarations, and compare them with their base."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from envbot.core.accounts import two_names
+from envbot.core.gate import foretell_limits
 from envbot.core.kinds import Kind
+from envbot.core.model import place_of
 from envbot.core.pairing import offline_plan
 from envbot.core.plan import Action, EnvironmentPlan, Plan, Step
+from envbot.core.problems import Problem
 from envbot.core.report import Report, report_of
+from envbot.pipeline.accounts import names_by_way_in
 from envbot.pipeline.load import Changeset
 from envbot.pipeline.policy import audit, enforce
 from envbot.pipeline.run import Run
@@ -28,8 +33,20 @@ def offline_report(run: Run, changeset: Changeset, kind: Kind, reason: str) -> R
     """Compare the base with the head. `reason` says why live state is not looked at."""
     if not changeset.valid:
         return changeset.report(kind)
-    plan = enforce(run, changeset, _plan_of(changeset, _compared(run, changeset)), merge=True)
-    return replace(report_of(plan, kind), not_compared=reason)
+    plan = foretell_limits(_plan_of(changeset, _compared(run, changeset)), run.settings.limits)
+    report = report_of(enforce(run, changeset, plan, merge=True), kind)
+    problems = (*report.problems, *_keys_with_two_names(changeset))
+    return replace(report, problems=problems, not_compared=reason)
+
+
+def _keys_with_two_names(changeset: Changeset) -> Iterator[Problem]:
+    """Foretell `wrong-account`. It only warns, since two jobs may fill one variable differently."""
+    for (provider, *_), files in names_by_way_in(changeset.head).items():
+        (first, first_file), *others = files.items()
+        for name, file in others:
+            problem = two_names(place_of(provider, name), place_of(provider, first), first_file)
+            line = changeset.head.documents[file].line("providers", provider, "account")
+            yield replace(problem, severity="warning", file=file, line=line)
 
 
 def _compared(run: Run, changeset: Changeset) -> list[EnvironmentPlan]:

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from envbot.core.model import Live
+from envbot.core.ownership import same_repository
 from envbot.core.plan import Action, EnvironmentPlan, Note, Plan, Step
 from envbot.core.planner import Planner
 from envbot.core.problems import EnvbotError, Problem
 from envbot.core.reviews import Review
+from envbot.core.stamp import account_mark, read_stamp
 from envbot.pipeline.fetched import Fetched
 from envbot.pipeline.guard import check_account
 from envbot.pipeline.load import Changeset
@@ -47,7 +49,7 @@ def make_plan(
             except EnvbotError as error:  # the planner may have to read more of the repository
                 problem = error.problem
             else:
-                steps += [Step(item, account) for item in items]
+                steps += [Step(item, account) for item in _with_account_marks(run, fetched, items)]
                 planned.append(account)
         if problem:
             problems[problem] = None
@@ -82,6 +84,23 @@ def _live_account(
         client.traits, repository, projects, settings.on_remove, settings.prune, reviews
     )
     return LiveAccount(client, planner, fetched.lives, fetched.files)
+
+
+def _with_account_marks(
+    run: Run, fetched: Fetched, items: list[EnvironmentPlan]
+) -> list[EnvironmentPlan]:
+    """Tell each item whose block gives no name what other blocks and the stamps call its account.
+
+    Otherwise leaving `account` out would get it past the rules of that account.
+    """
+    if not any(rule.accounts for rule in run.rules):
+        return items
+    marks = {account_mark(fetched.account)}
+    for stamp in filter(None, map(read_stamp, fetched.lives)):
+        if same_repository(stamp, run.author) is not False:
+            marks.add(stamp.account)
+    known = frozenset(filter(None, marks))
+    return [item if item.account else replace(item, account_marks=known) for item in items]
 
 
 def _files_of_other_accounts(changeset: Changeset, fetched: Fetched) -> list[str]:

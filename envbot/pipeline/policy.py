@@ -11,11 +11,21 @@ from envbot.core import gate
 from envbot.core.codes import PACKAGE_FINDINGS, SCRIPT_WARNINGS, USAGE_WARNINGS
 from envbot.core.model import Entry, Location, Spec
 from envbot.core.plan import CHANGING, Account, EnvironmentPlan, Outcome, Plan
-from envbot.core.policy import Violation, is_changed, rules_for, violations, violations_of
+from envbot.core.policy import (
+    Violation,
+    account_names,
+    is_changed,
+    policy_for,
+    unfinished_moves,
+    violations,
+    violations_of,
+)
 from envbot.core.problems import Problem, Severity
 from envbot.core.quoting import quoted
-from envbot.core.rules import Policy
+from envbot.core.rules import Policy, Rule
+from envbot.core.stamp import account_mark
 from envbot.declaration.checks import scripts
+from envbot.pipeline.accounts import names_by_way_in, way_in
 from envbot.pipeline.load import Changeset
 from envbot.pipeline.run import Run
 from envbot.report.policy import violation_words
@@ -90,10 +100,7 @@ def _examined(
     rules = run.rules
     if not changeset.valid or not (rules or run.settings.check_packages):
         return plan
-    items = []
-    for item in plan.items:
-        changed = changeset.is_change and is_changed(item)
-        items.append(replace(item, policy=Policy(rules=rules_for(item, rules), changed=changed)))
+    items = list(_with_rules(rules, changeset, plan.items))
     at_stake = [i for i in items if everything or i.policy.changed or _goes_ahead(i)]
     in_packages = _check_packages(run, changeset, at_stake, everything)
     findings = _Findings(
@@ -101,6 +108,27 @@ def _examined(
     )
     plan = plan.with_items(replace(item, policy=findings.added_to(item)) for item in items)
     return replace(plan, problems=(*plan.problems, *in_packages, *_idle_rules(run, changeset)))
+
+
+def _with_rules(
+    rules: Sequence[Rule], changeset: Changeset, items: Sequence[EnvironmentPlan]
+) -> Iterator[EnvironmentPlan]:
+    """Give each item with the rules that cover it, under every name that its account has."""
+    by_way_in = names_by_way_in(changeset.head, changeset.base)
+    names = {*account_names(rules), *(name for each in by_way_in.values() for name in each)}
+    name_by_mark = {account_mark(name): name for name in names}
+    moves = unfinished_moves(items)
+    for item in items:
+        accounts = [name_by_mark[mark] for mark in item.account_marks if mark in name_by_mark]
+        if by_way_in and item.entry and not item.entry.account:
+            block = changeset.head.documents[item.entry.file].providers[item.provider]
+            accounts += by_way_in.get(way_in(item.provider, block), ())
+        policy = replace(
+            policy_for(item, rules, accounts),
+            changed=changeset.is_change and is_changed(item),
+            risks=frozenset(["account-changed"] if (item.provider, item.name) in moves else []),
+        )
+        yield replace(item, policy=policy)
 
 
 def _denies(item: EnvironmentPlan, codes: Iterable[str]) -> bool:
@@ -160,8 +188,8 @@ class _Findings:
         if not item.policy.rules:
             return item.policy
         locations = {each.location for each in (item.entry, item.base) if each}
-        risks = set()
-        for risk in self._risks:
+        risks = set(item.policy.risks)
+        for risk in self._risks if item.policy.changed else ():
             if risk.code == "settings-changed" or not locations.isdisjoint(risk.about):
                 risks.add(risk.code)
         if item.entry is None:

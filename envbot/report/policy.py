@@ -23,6 +23,11 @@ def violation_words(violation: Violation, subject: str) -> tuple[str, str]:
 def _cause_and_remedy(violation: Violation) -> tuple[str, str]:
     value = quoted(violation.value)
     match violation.check:
+        case "match":
+            remedy = (
+                "Keep its file, name and account, or change the rule's `match` or `except` too."
+            )
+            return "the rule covered it, and would no longer.", remedy
         case "network" if violation.value == "self_hosted":
             return "a self-hosted network cannot be limited.", "Use `type: cloud`."
         case "network":

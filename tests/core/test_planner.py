@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from envbot.core.model import STAMP_TAG
-from envbot.core.pairing import pair, takeovers
+from envbot.core.pairing import changed_references, pair
 from envbot.report.notes import note_text
 from tests.core.builders import actions, applied, by_hand, entry, plan, tagged
 
@@ -173,7 +173,7 @@ def test_an_external_environment_must_exist_and_is_never_managed():
 
 
 def test_dropping_the_environment_id_alone_is_an_error():
-    ((_, problem),) = takeovers(pair([entry()], [entry(external="env_1")]))
+    ((_, problem),) = changed_references(pair([entry()], [entry(external="env_1")]))
     assert problem.code == "external-dropped"
 
 

@@ -99,6 +99,7 @@ def test_an_editor_that_reads_yaml_with_types_accepts_the_file_too():
 
 # These are about a run, and not about any environment.
 NOT_DENIABLE = {
+    "external-added",
     "idle-rule",
     "imported-outside-paths",
     "no-declaration",

@@ -175,3 +175,68 @@ def test_a_declaration_that_the_release_kept_at_the_files_path_stays_one(world):
     assert world.live() == {"a": "first"}
     with_rules = text + "rules: [{name: closed, network: limited}]\n"
     assert set(codes(world.push(files={path: with_rules}, path=path))) == {"bad-setting"}
+
+
+def test_a_removal_is_no_harsher_than_reviewed_after_path_has_changed(world):
+    world.push(
+        files={SETTINGS: "path: [envs]\n", "envs/a.yaml": world.text(described(a="1", b="1"))}
+    )
+    removal = world.reviewed(files={"envs/a.yaml": world.text(described(a="1"))})
+    other = {
+        SETTINGS: "path: [envs, more]\non_remove: delete\n",
+        "more/c.yaml": world.text(described(c="1")),
+    }
+    world.merge(world.reviewed(files=other))
+    world.merge(removal)
+    assert "DELETE" not in [request.method for request in world.cloud.writes]
+
+
+def test_no_comment_says_to_merge_once_a_push_changes_path_and_breaks_a_rule(world):
+    settings = {SETTINGS: "path: [envs]\nrules: [{name: r, deny: [removal]}]\n"}
+    world.push(files=settings | {"envs/a.yaml": world.text(described(a="1", b="1"))})
+    number = world.reviewed(files={"envs/a.yaml": world.text(described(a="2", b="1"))})
+    wider = settings[SETTINGS].replace("[envs]", "[envs, more]")
+    files = {
+        SETTINGS: wider,
+        "envs/a.yaml": world.text(described(a="2")),
+        "more/c.yaml": world.text(described(c="1")),
+    }
+    world.github.commit(world.github.pulls[number]["head"], files)
+    assert world.review(number).status == 1
+    assert not any("Merge to apply" in each["body"] for each in world.github.comments(number))
+
+
+def test_the_drift_issue_closes_after_path_has_changed(world):
+    world.push(files={SETTINGS: "path: [envs]\n", "envs/a.yaml": world.text(described(a="1"))})
+    world.edit("a", "x")
+    world.nightly()
+    wider = {SETTINGS: "path: [envs, more]\n", "more/c.yaml": world.text(described(c="1"))}
+    world.push(files=wider | {"envs/a.yaml": world.text(described(a="x"))})
+    assert world.nightly().outputs["has_drift"] == "false"
+    assert [issue["state"] for issue in world.github.issues.values()] == ["closed"]
+
+
+def test_an_offline_plan_obeys_only(world):
+    write({"agents.yaml": world.text(described(a="1", b="1"))})
+    for command in ("init -q -b main", "add -A", "-c user.name=a -c user.email=a@b.c commit -qm x"):
+        subprocess.run(["git", *command.split()], check=True)
+    write({"agents.yaml": world.text(described(a="2", b="2"))})
+    plan = envbot("plan", "--offline", "--only", "a", "--format", "json", env={})
+    assert plan.actions == {"a": "update", "b": "skipped"}
+
+
+def test_an_offline_review_foretells_max_removals(world):
+    world.push(described(a="1", b="1", c="1"))
+    number = world.reviewed(described(a="1"), offline=True, max_removals=1)
+    assert "2 will be held" in world.comment(number)
+
+
+def test_the_drift_issue_carries_over_when_an_input_moves_into_the_file(world):
+    world.push(files={"envs/a.yaml": world.text(described(a="1"))}, path="envs")
+    world.edit("a", "hotfix")
+    world.nightly(path="envs")
+    world.push(files={SETTINGS: "path: envs\n"})
+    world.nightly()
+    world.edit("a", "1")
+    world.nightly()
+    assert [issue["state"] for issue in world.github.issues.values()] == ["closed"]
