@@ -1,8 +1,12 @@
 """Suggest keeps one pull request that declares what agents keep installing."""
 
+from dataclasses import replace
+
 from envbot.action.job import Job
 from envbot.action.propose import propose
-from envbot.action.publish import post_title
+from envbot.action.publish import post_title, publish
+from envbot.core.problems import Problem
+from envbot.core.report import Report
 from envbot.github import commits, proposals
 from envbot.github.proposals import Proposal
 
@@ -13,10 +17,35 @@ def suggest(job: Job) -> bool:
     tip = commits.tip(job.api, job.branch)
     job = job.under_settings_at(tip)
     report, files = draft(job.run, job.paths, job.tree_at(tip), _declined(job))
-    drafted = sorted(each.id for each in report.suggestions if not each.obstacle)
+    report = job.signed(report, tip)
+    drafted = sorted(id for each in report.suggestions if not each.obstacle for id in each.ids)
     proposal = Proposal("suggest", job.key, {"packages": drafted})
+    gap = _gap(job, report)
+    if gap and not report.failed and (address := proposals.open_address(job.api, proposal)):
+        publish(job.run, _as_kept(report, gap, address))
+        return True
     title = post_title(job, "declare what agents keep installing, in")
-    return propose(job, proposal, title, job.signed(report, tip), files)
+    return propose(job, proposal, title, report, files)
+
+
+def _gap(job: Job, report: Report) -> str | None:
+    """Return why this run may lack drafts that an earlier one was right to make."""
+    if job.run.settings.only:
+        return "`only` leaves out the other environments"
+    if any(problem.code == "sessions-unread" for problem in report.problems):
+        return "some sessions could not be read"
+    if any(each.obstacle and each.obstacle.code == "unchecked" for each in report.suggestions):
+        return "deps.dev could not be asked"
+    return None
+
+
+def _as_kept(report: Report, gap: str, address: str) -> Report:
+    """Return the report of a run that leaves the open pull request alone."""
+    message = f"This run may have missed drafts, because {gap}. It did not change {address}"
+    remedy = "The next complete run brings that up to date."
+    problems = (*report.problems, Problem("suggest-incomplete", message, remedy, "notice"))
+    notice = "the open pull request is left as it is"
+    return replace(report, problems=problems, files=(), notice=notice)
 
 
 def _declined(job: Job) -> set[str]:

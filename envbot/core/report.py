@@ -28,6 +28,7 @@ class Report:
     # For `list`, every environment; for a drift check, the unmanaged. None if it was not taken.
     inventory: tuple[Listed, ...] | None = None
     suggestions: tuple[Suggestion, ...] = ()
+    sessions_read: int = 0  # for suggestions
     not_compared: str = ""  # why the items compare the base with the head, not with live state
     notice: str = ""  # replaces the verdict of a run that did nothing, such as a superseded one
     paths: tuple[str, ...] = ()  # the job's, where they are not the default

@@ -1,7 +1,7 @@
-"""A suggestion is something that agents keep installing into one environment."""
+"""A suggestion is something that agents keep installing into the environments of one entry."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -19,56 +19,80 @@ class Installed(NamedTuple):
     manager: str  # a key of `packages`, or else another way of installing, such as `conda`
     package: str = ""  # empty for such another way
     version: str | None = None
+    range: str = ""  # as it follows the name in a list, such as `<2`
+    extras: str = ""  # with their brackets
+    unclear: bool = False  # more was asked for than these say, such as a tag or cargo's features
+    other_source: bool = False  # it may not have come from the manager's default registry
 
 
 @dataclass(frozen=True)
 class Suggestion:
-    entry: Entry
+    entries: tuple[Entry, ...]  # one for each provider, all at one location: a draft reaches all
     manager: str
     package: str  # empty where `manager` is a way of installing that no list can say
-    version: str | None  # only where every session asked for this one
     sessions: int  # that installed it
-    sessions_read: int  # of this environment
+    sessions_read: int  # on all those providers
+    version: str | None = None  # this and the next two only where every session asked for them
+    range: str = ""
+    extras: str = ""
     obstacle: Note | None = None  # why it is not drafted; report/suggestions.py words each code
+
+    @property
+    def entry(self) -> Entry:
+        """Return the entry on its first provider."""
+        return self.entries[0]
 
     @property
     def item(self) -> str:
         """Return the package as its list would hold it."""
+        name = self.package + self.extras
         if self.version:
-            return written(self.manager, self.package, self.version)
-        return f"{self.package}@latest" if self.manager == "go" else self.package
+            return written(self.manager, name, self.version)
+        return name + (self.range or ("@latest" if self.manager == "go" else ""))
 
     @property
-    def id(self) -> str:
-        """Return what it is declined by: the environment and the package, at any version."""
+    def ids(self) -> set[str]:
+        """Return what it is declined by: any of its environments with the package's name."""
         name = package_name(self.manager, self.package)
-        return digest([self.entry.place, self.entry.name, self.manager, name], ID_LENGTH)
+        return {digest([e.place, e.name, self.manager, name], ID_LENGTH) for e in self.entries}
 
     def stopped_by(self, code: str, **details: object) -> Self:
         return replace(self, obstacle=Note(code, details))
 
 
 def recurring(
-    entry: Entry, sessions: Sequence[Iterable[Installed]], min_sessions: int
+    entries: tuple[Entry, ...], sessions: Sequence[Iterable[Installed]], min_sessions: int
 ) -> list[Suggestion]:
-    """Return what enough of an environment's sessions installed. Each session counts once."""
+    """Return what enough of an entry's sessions installed. Each session counts once."""
     counts: Counter[tuple[str, str]] = Counter()
-    versions: dict[tuple[str, str], set[str | None]] = defaultdict(set)
-    spelling: dict[tuple[str, str], str] = {}
+    installs: dict[tuple[str, str], set[Installed]] = defaultdict(set)
     for session in sessions:
         in_session = set()
-        for manager, package, version in session:
-            key = manager, package_name(manager, package)
+        for each in session:
+            key = each.manager, package_name(each.manager, each.package)
             in_session.add(key)
-            versions[key].add(version)
-            spelling[key] = min(package, spelling.get(key, package))
+            installs[key].add(each)
         counts.update(in_session)
     found = []
     for key, count in sorted(counts.items()):
         if count >= min_sessions:
-            version = next(iter(versions[key])) if len(versions[key]) == 1 else None
-            found.append(Suggestion(entry, key[0], spelling[key], version, count, len(sessions)))
+            spelling = min(each.package for each in installs[key])
+            bare = Suggestion(entries, key[0], spelling, count, len(sessions))
+            found.append(_as_agreed(bare, installs[key]))
     return found
+
+
+def _as_agreed(bare: Suggestion, installs: Collection[Installed]) -> Suggestion:
+    """Add what all installs asked for, or stop a draft that could install another thing."""
+    if any(each.other_source for each in installs):
+        return bare.stopped_by("other-source")
+    limits = {(each.range, each.extras) for each in installs}
+    if len(limits) > 1 or any(each.unclear for each in installs):
+        return bare.stopped_by("needs-choice")
+    range, extras = limits.pop()
+    versions = {each.version for each in installs}
+    version = versions.pop() if len(versions) == 1 else None
+    return replace(bare, version=version, range=range, extras=extras)
 
 
 def is_declared(spec: Spec, suggestion: Suggestion) -> bool:

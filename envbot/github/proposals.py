@@ -93,6 +93,11 @@ def withdraw(api: Api, proposal: Proposal) -> None:
     retry_write(attempt)
 
 
+def open_address(api: Api, proposal: Proposal) -> str | None:
+    """Return the address of the job's open pull request, if it has one."""
+    return next((pull.html_url for pull in _pulls(api, proposal, "open")), None)
+
+
 def closed_unmerged(api: Api, proposal: Proposal) -> Iterator[dict[str, Any]]:
     """Give the marker of each of the job's pull requests that was closed without a merge."""
     for pull in _pulls(api, proposal, "closed"):

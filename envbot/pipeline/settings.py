@@ -48,6 +48,7 @@ class Input:
     commands: tuple[str, ...] = ()  # those that have it as a flag
     kind: Literal["text", "lines", "switch", "count"] = "text"
     choices: tuple[str, ...] = ()
+    least: int = 0  # of a count
 
     @property
     def flag(self) -> str:
@@ -122,7 +123,12 @@ INPUTS = (
         "count",
     ),
     Input(
-        "days", "14", "How many days of sessions to read for suggestions.", ("suggest",), "count"
+        "days",
+        "14",
+        "How many days of sessions to read for suggestions.",
+        ("suggest",),
+        "count",
+        least=1,
     ),
     Input(
         "min_sessions",
@@ -130,6 +136,7 @@ INPUTS = (
         "In how many sessions a package must be installed to be suggested.",
         ("suggest",),
         "count",
+        least=1,
     ),
 )
 
@@ -193,6 +200,8 @@ def _parse(spec: Input, text: str) -> Any:
     if spec.kind == "count":
         if not re.fullmatch(r"[0-9]{1,9}(\.0)?", text):  # a workflow's number may end in ".0"
             raise _refusal(spec, text, "a whole number")
+        if float(text) < spec.least:
+            raise _refusal(spec, text, f"{spec.least} or more")
         return int(float(text))
     choices = ("true", "false") if spec.kind == "switch" else spec.choices
     if not (choices and text):

@@ -2,24 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 from envbot.core.codes import PACKAGE_FINDINGS
-from envbot.core.model import BLANK, Entry
+from envbot.core.model import BLANK, Entry, Location
 from envbot.core.plan import Action
-from envbot.core.policy import binding, violations_of
+from envbot.core.policy import binding, violations, violations_of
 from envbot.core.problems import Problem
 from envbot.core.report import Report
 from envbot.core.rules import Rule
 from envbot.core.suggestions import Installed, Suggestion, is_declared, recurring, with_packages
 from envbot.pipeline.decide import compare
-from envbot.pipeline.installed import installed_by, installed_by_script
-from envbot.pipeline.load import load_changeset
+from envbot.pipeline.installed import installed_by, installed_by_script, sources_set_by
+from envbot.pipeline.load import Changeset, load_changeset
 from envbot.pipeline.packages import finding_codes
 from envbot.pipeline.plan import LiveAccount, LivePlan
+from envbot.pipeline.policy import audit
 from envbot.pipeline.run import Run
 from envbot.providers import TRAITS
 from envbot.providers.errors import ProviderError
-from envbot.providers.transcripts import Transcripts, read_transcripts
+from envbot.providers.transcripts import Transcript, Transcripts, read_transcripts
 from envbot.source.tree import Tree
 from envbot.writeback.additions import add_packages
 from envbot.writeback.screen import SecretScreen
@@ -34,7 +36,7 @@ def suggest(
     changeset = load_changeset(run, paths, tree, tree, "none")
     plan = compare(run, changeset)
     problems = [*plan.problems, *plan.account_problems]
-    found: list[Suggestion] = []
+    sessions: dict[Location, list[Transcript]] = defaultdict(list)
     for account, entries in _our_environments(plan).items():
         try:
             transcripts = read_transcripts(account.client, entries.keys(), run.settings.days)
@@ -42,15 +44,28 @@ def suggest(
             problems.append(error.problem)
             continue
         problems += _gaps(transcripts, next(iter(entries.values())).place)
-        found += _suggestions(run, entries, transcripts)
-    found = [each for each in found if each.id not in declined]
+        for transcript in transcripts.sessions:
+            sessions[entries[transcript.environment_id].location].append(transcript)
+    found: list[Suggestion] = []
+    for location, its_sessions in sessions.items():
+        siblings = tuple(each for each in changeset.head.entries if each.location == location)
+        found += _suggestions(run, siblings, its_sessions)
+    found = [each for each in found if each.ids.isdisjoint(declined)]
     found.sort(key=lambda each: -each.sessions)
     if len(found) > MOST_SUGGESTIONS:
         message = f"Only the {MOST_SUGGESTIONS} most frequent of {len(found):,} finds are shown."
         problems.append(Problem("suggest-limit", message, "Settle these first.", "notice"))
-    judged = _with_package_findings(run, [_judged(run, each) for each in found[:MOST_SUGGESTIONS]])
+    judged = [_judged(run, each) for each in found[:MOST_SUGGESTIONS]]
+    judged = _with_package_findings(run, _with_old_violations(run, changeset, plan, judged))
     judged, files = add_packages(changeset.head, judged, run.load_options, run.masker)
-    return Report("suggest", tuple(problems), files=tuple(files), suggestions=tuple(judged)), files
+    report = Report(
+        "suggest",
+        tuple(problems),
+        files=tuple(files),
+        suggestions=tuple(judged),
+        sessions_read=sum(map(len, sessions.values())),
+    )
+    return report, files
 
 
 def _our_environments(plan: LivePlan) -> dict[LiveAccount, dict[str, Entry]]:
@@ -75,33 +90,36 @@ def _gaps(transcripts: Transcripts, place: str) -> Iterator[Problem]:
 
 
 def _suggestions(
-    run: Run, entries: dict[str, Entry], transcripts: Transcripts
+    run: Run, entries: tuple[Entry, ...], transcripts: Sequence[Transcript]
 ) -> Iterator[Suggestion]:
-    """Give what recurs in each environment, is not declared, and is safe to show."""
-    sessions: dict[str, list[set[Installed]]] = defaultdict(list)
-    for transcript in transcripts.sessions:
-        sessions[transcript.environment_id].append(set(installed_by(transcript.calls)))
+    """Give what recurs in one entry's sessions, is not declared, and is safe to show."""
+    scripts = {script for entry in entries for script in entry.spec.scripts.values()}
+    other_sources = sources_set_by(scripts)
+    sessions: list[set[Installed]] = []
+    for transcript in transcripts:
+        sessions.append(set(installed_by(transcript.calls, other_sources)))
+    by_scripts = recurring(entries, [installed_by_script(script) for script in scripts], 1)
+    declared = with_packages(entries[0].spec, by_scripts)
     screen = SecretScreen(run.masker)
-    for id, its_sessions in sessions.items():
-        entry = entries[id]
-        found = recurring(entry, its_sessions, run.settings.min_sessions)
-        scripts = entry.spec.scripts.values() if found else ()
-        by_scripts = recurring(entry, [installed_by_script(script) for script in scripts], 1)
-        declared = with_packages(entry.spec, by_scripts)
-        for each in found:
-            if not is_declared(declared, each) and screen.may_show(each.item):
-                yield each
+    for each in recurring(entries, sessions, run.settings.min_sessions):
+        if not is_declared(declared, each) and screen.may_show(each.item):
+            yield each
 
 
 def _judged(run: Run, suggestion: Suggestion) -> Suggestion:
-    """Return the suggestion with what keeps it out of its entry, if anything does."""
-    spec, traits = suggestion.entry.spec, TRAITS[suggestion.entry.provider]
+    """Return the suggestion with what keeps it out of its entry on any provider, if anything."""
+    if suggestion.obstacle:
+        return suggestion
+    has_script = all(TRAITS[entry.provider].script_bytes for entry in suggestion.entries)
     if not suggestion.package:
-        return suggestion.stopped_by("no-list", has_script=bool(traits.script_bytes))
-    if suggestion.manager not in traits.managers:
-        return suggestion.stopped_by("no-manager", has_script=bool(traits.script_bytes))
-    if spec.network == "limited" and not spec.allow_package_managers:
-        return suggestion.stopped_by("network-closed")
+        return suggestion.stopped_by("no-list", has_script=has_script)
+    for entry in suggestion.entries:
+        if suggestion.manager not in TRAITS[entry.provider].managers:
+            return suggestion.stopped_by(
+                "no-manager", provider=entry.provider, has_script=has_script
+            )
+        if entry.spec.network == "limited" and not entry.spec.allow_package_managers:
+            return suggestion.stopped_by("network-closed")
     alone = with_packages(BLANK, [suggestion])
     for rule in _rules(run, suggestion):
         if any(each.manager for each in binding(violations_of(alone, rule))):
@@ -109,9 +127,30 @@ def _judged(run: Run, suggestion: Suggestion) -> Suggestion:
     return suggestion
 
 
-def _rules(run: Run, suggestion: Suggestion) -> list[Rule]:
-    entry = suggestion.entry
-    return [rule for rule in run.rules if rule.covers(entry.file, entry.name, entry.place)]
+def _rules(run: Run, suggestion: Suggestion) -> Iterator[Rule]:
+    for rule in run.rules:
+        if any(rule.covers(each.file, each.name, each.place) for each in suggestion.entries):
+            yield rule
+
+
+def _with_old_violations(
+    run: Run, changeset: Changeset, plan: LivePlan, suggestions: Sequence[Suggestion]
+) -> list[Suggestion]:
+    """Stop the drafts for each entry that breaks a rule, since any change to it fails a review."""
+    drafts = [each for each in suggestions if not each.obstacle]
+    ruled = {each.entry.location for each in drafts if any(_rules(run, each))}
+    steps = [step for step in plan.steps if step.item.entry and step.item.entry.location in ruled]
+    broken: dict[Location, str] = {}
+    for item in audit(run, changeset, replace(plan, steps=tuple(steps)), fails=False).items:
+        assert item.entry
+        for violation in binding(violations(item)):
+            broken.setdefault(item.entry.location, violation.rule.name)
+    results = []
+    for each in suggestions:
+        if not each.obstacle and each.entry.location in broken:
+            each = each.stopped_by("breaks-rule", rule=broken[each.entry.location])
+        results.append(each)
+    return results
 
 
 def _with_package_findings(run: Run, suggestions: Sequence[Suggestion]) -> list[Suggestion]:
@@ -121,7 +160,7 @@ def _with_package_findings(run: Run, suggestions: Sequence[Suggestion]) -> list[
         denied = {code for rule in _rules(run, each) for code in rule.deny}
         is_checked = run.settings.check_packages or not denied.isdisjoint(PACKAGE_FINDINGS)
         if is_checked and not each.obstacle:
-            asked[number] = each.manager, each.package, each.version
+            asked[number] = each.manager, each.item, None  # the item holds its version
     answers = finding_codes(run, asked.values())
     results = list(suggestions)
     for number, package in asked.items():

@@ -88,6 +88,7 @@ def _suggestion(suggestion: Suggestion, masker: Masker) -> dict[str, Any]:
         "manager": suggestion.manager,
         "package": masker.mask(suggestion.package) or None,
         "version": suggestion.version and masker.mask(suggestion.version),
+        "item": masker.mask(suggestion.item) or None,
         "sessions": suggestion.sessions,
         "sessions_read": suggestion.sessions_read,
         "obstacle": obstacle and obstacle.code,

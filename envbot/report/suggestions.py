@@ -9,7 +9,19 @@ from envbot.core.suggestions import Suggestion
 _PIPED_DOWNLOAD = "piped-download"
 _OBSTACLES = {
     "no-list": ("No list in `packages` can say that.", "{by_script}"),
-    "no-manager": ("This provider has no `{manager}` list.", "{by_script}"),
+    "other-source": (
+        "It came from another source, and in the default registry its name may be a stranger's.",
+        "Install it from that source in a script, or add it by hand if the public one is the same.",
+    ),
+    "needs-choice": (
+        "The sessions differ in its range or extras, or chose a tag, a build or the like.",
+        "Add it by hand, in the form that they need.",
+    ),
+    "breaks-rule": (
+        "The environment already breaks the rule `{rule}`, so any change fails its review.",
+        "Mend that first; `envbot drift` shows it.",
+    ),
+    "no-manager": ("The provider {provider} has no `{manager}` list.", "{by_script}"),
     "network-closed": (
         "The `limited` network keeps the package managers out.",
         "Set `allow_package_managers: true`, if that is safe.",
@@ -41,9 +53,9 @@ class Draft:
 def drafts(suggestions: Sequence[Suggestion], say: Callable[[str], str]) -> list[Draft]:
     """Return a row for each drafted package. `say` masks a text."""
     rows = []
-    for each in sorted(suggestions, key=lambda each: (each.entry.place, each.entry.name)):
+    for each in sorted(suggestions, key=lambda each: (_places(each), each.entry.name)):
         if not each.obstacle:
-            name, place = say(each.entry.name), say(each.entry.place)
+            name, place = say(each.entry.name), say(_places(each))
             rows.append(Draft(name, place, each.manager, say(each.item), _evidence(each)))
     return rows
 
@@ -52,7 +64,7 @@ def undrafted(suggestions: Sequence[Suggestion]) -> Iterator[str]:
     """Give a sentence or three about each find that is not drafted."""
     for each in suggestions:
         if each.obstacle:
-            subject = f"`{each.entry.name}` on {each.entry.place}"
+            subject = f"`{each.entry.name}` on {_places(each)}"
             yield f"{subject}: {_evidence(each)} {_deed(each)}. {' '.join(obstacle_words(each))}"
 
 
@@ -66,6 +78,10 @@ def obstacle_words(suggestion: Suggestion) -> tuple[str, str]:
         details["by_script"] = "Declare it in a list that the provider has, if one offers it."
     reason, remedy = _OBSTACLES[suggestion.obstacle.code]
     return reason.format_map(details), remedy.format_map(details)
+
+
+def _places(suggestion: Suggestion) -> str:
+    return ", ".join(entry.place for entry in suggestion.entries)
 
 
 def _evidence(suggestion: Suggestion) -> str:

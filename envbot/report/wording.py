@@ -128,7 +128,7 @@ def _suggested(report: Report, failed: bool) -> Iterator[str]:
     if others := len(report.suggestions) - drafted:
         yield f"{others:,} left out"
     if not (report.suggestions or failed):
-        yield VOICES[report.kind].no_news
+        yield f"{VOICES[report.kind].no_news}, {counted(report.sessions_read, 'session')} read"
 
 
 def _news(report: Report, tally: Counter[str], failed: bool) -> Iterator[str]:

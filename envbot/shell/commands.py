@@ -3,6 +3,7 @@
 The text is untrusted. Its size, its depth and the work spent on it are bounded.
 """
 
+import re
 from collections.abc import Sequence
 from itertools import count
 from typing import Any
@@ -12,7 +13,7 @@ from tree_sitter import Node
 from envbot.shell.grammar import Tree
 from envbot.shell.model import UNKNOWN, Command, Script, TooComplex
 from envbot.shell.options import names
-from envbot.shell.state import Place, Shell, Stream, Text
+from envbot.shell.state import Function, Place, Shell, Stream, Text
 from envbot.shell.statements import REDIRECTS, Pipeline, Stage, split_statement
 from envbot.shell.words import Words
 from envbot.shell.wrappers import ShellCall, find_shell_call, unwrap
@@ -34,6 +35,8 @@ _STATEMENTS = _SIMPLE | _COMPOUND | names("list pipeline redirected_statement ne
 _TESTS = names("test [ command which type hash grep ls stat tty")
 _INTO_A_FILE = names("> >> >| &> &>>")
 _SET_VARIABLES = names("read unset mapfile readarray getopts")
+# These stages of a pipeline pass on the end of their input, which is where an error stands.
+_SHOWS_THE_END = re.compile(r"(?:tail|tee|cat|grep +-\w*v\w*)(?:\s|$)")
 
 
 def read_script(text: str) -> Script:
@@ -84,7 +87,7 @@ class _Reader:
         for index in indexes:
             here = last_place if index == indexes[-1] else earlier_place
             if index + 1 < len(nodes) and nodes[index + 1].type == "&":
-                here = self._fork(here.ignored())
+                here = self._fork(here.ignored())._replace(output_hidden=True)
             if self.certain is None and any(node.has_error for node in nodes[index : index + 2]):
                 self._doubt(nodes[index : index + 2], place.tree)
             self._statement(split_statement(nodes[index]), here)
@@ -123,9 +126,12 @@ class _Reader:
             self._stage(stages[0], place)
             return
         stream = place.input
-        for stage in stages:
+        filters = [index for index, stage in enumerate(stages) if _may_filter(stage, place.tree)]
+        for index, stage in enumerate(stages):
             counts = stage is stages[-1] or place.shell.pipes_fail
             here = self._fork(place if counts else place.ignored())._replace(input=stream)
+            if filters and index < filters[-1]:
+                here = here._replace(output_hidden=True)
             start = len(self.commands)
             text = self._stage(stage, here)
             writers = (*(stream.writers if stream else ()), *self.commands[start:])
@@ -137,6 +143,9 @@ class _Reader:
         node = stage.node
         if node and node.type in _SIMPLE:
             return self._simple(node, stage.redirects, place)
+        if node and node.type == "function_definition":
+            _define_function(node, stage.redirects, place)
+            return None
         if stage.redirects:
             place = self._redirect(stage.redirects, place)
         if node:
@@ -147,9 +156,6 @@ class _Reader:
         kind, children = node.type, node.children
         if kind == "subshell":
             self._block(children, self._fork(place))
-        elif kind == "function_definition":
-            if name := node.child_by_field_name("name"):
-                place.shell.functions[place.tree.source(name)] = (place.tree, node)
         elif kind in ("if_statement", "elif_clause"):
             self._if(children, place)
         elif kind == "while_statement":
@@ -199,7 +205,7 @@ class _Reader:
         """Return an expander that reads the commands inside words as it meets them."""
 
         def substitute(node: Node) -> str:
-            here = self._fork(place.ignored())
+            here = self._fork(place.ignored())._replace(output_hidden=True)
             if node.children and node.children[0].type == ">(":
                 here = here._replace(input=Stream())
             start = len(self.commands)
@@ -220,6 +226,7 @@ class _Reader:
         """Return the place with the input and output that these redirections give it."""
         words = self._words(place)
         tree = place.tree
+        files: list[str] = []
         for redirect in redirects:
             self._spend(redirect.end_byte - redirect.start_byte)
             start = len(self.commands)
@@ -231,13 +238,15 @@ class _Reader:
             elif "<<<" in parts:
                 text = _text_at(redirect, tree, words.value(redirect.children[-1]))
             else:
-                words.split(redirect.children_by_field_name("destination")[:1])
-            if not _INTO_A_FILE.isdisjoint(parts):
-                place = place._replace(into_file=True)
+                targets = words.split(redirect.children_by_field_name("destination")[:1])
+                if not _INTO_A_FILE.isdisjoint(parts):
+                    files += targets
             descriptor = parts.get("file_descriptor")
             is_input = text or "<" in parts or "<&" in parts
             if is_input and (not descriptor or tree.source(descriptor) == "0"):
                 place = place._replace(input=Stream(tuple(self.commands[start:]), text))
+        if files:
+            place = place._replace(output_files=tuple(files), output_hidden=True)
         return place
 
     def _simple(self, node: Node, redirects: list[Node], place: Place) -> Text | None:
@@ -313,14 +322,14 @@ class _Reader:
     def _call_function(self, command: Command, place: Place) -> None:
         if command.program in place.functions:
             return
-        tree, definition = place.shell.functions[command.program]
+        tree, body, redirects = place.shell.functions[command.program]
         given = {"@": command.arguments}
         for number in range(1, 10):
             given[str(number)] = command.arguments[number - 1 : number]
         before = {name: place.shell.variables.get(name, (UNKNOWN,)) for name in given}
         place.shell.variables.update(given)
         inside = place._replace(tree=tree, functions=(*place.functions, command.program))
-        self._block(definition.children_by_field_name("body"), inside)
+        self._block(body, self._redirect(redirects, inside))
         place.shell.variables.update(before)
 
     def _call_shell(self, call: ShellCall, command: Command, node: Node, place: Place) -> None:
@@ -361,7 +370,8 @@ class _Reader:
             conditional=place.conditional,
             failure_hidden=place.failure_hidden,
             has_input=place.input is not None,
-            into_file=place.into_file,
+            output_files=place.output_files,
+            output_hidden=place.output_hidden,
             **details,
         )
         self.commands.append(command)
@@ -374,6 +384,21 @@ def _never_runs(pipeline: Pipeline, before: Pipeline, tree: Tree) -> bool:
     if not node or before.negated:
         return False
     return (tree.source(node), pipeline.operator) in (("false", "&&"), ("true", "||"))
+
+
+def _may_filter(stage: Stage, tree: Tree) -> bool:
+    """Return whether a stage of a pipeline may swallow the errors of those before it."""
+    if not stage.node or stage.node.type != "command" or stage.redirects:
+        return True
+    return not _SHOWS_THE_END.match(tree.source(stage.node))
+
+
+def _define_function(node: Node, outer_redirects: list[Node], place: Place) -> None:
+    """Keep a function for its calls. The grammar puts only its first redirection inside it."""
+    if name := node.child_by_field_name("name"):
+        redirects = node.children_by_field_name("redirect") + outer_redirects
+        function = Function(place.tree, node.children_by_field_name("body"), redirects)
+        place.shell.functions[place.tree.source(name)] = function
 
 
 def _text_at(node: Node, tree: Tree, text: str) -> Text:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from envbot.shell.model import Command
 from envbot.shell.options import Arguments, names, sort_arguments
@@ -18,6 +18,13 @@ class Installer:
     no_install: frozenset[str]  # the options with which it installs nothing new
     elsewhere: frozenset[str] = frozenset()  # those that install into a folder, or from one
     offline: frozenset[str] = frozenset()  # those with which it does not ask a registry
+    variant: frozenset[str] = frozenset()  # those that choose another release or build of a package
+    flags: frozenset[str] = frozenset()  # its other long options that take no value
+
+    @property
+    def without_value(self) -> frozenset[str]:
+        """Return all options that are known to take no value."""
+        return (self.flags | self.no_install | self.offline | self.variant) - self.with_value
 
 
 @dataclass(frozen=True)
@@ -39,6 +46,14 @@ _APT = Installer(
         --assume-no --only-upgrade -v --version
     """),
     offline=names("--no-download"),
+    variant=names("-t --target-release --default-release"),
+    flags=names("""
+        --yes --assume-yes --force-yes --quiet --no-install-recommends --install-recommends
+        --no-install-suggests --install-suggests --fix-missing --ignore-missing --fix-broken
+        --reinstall --no-upgrade --no-remove --autoremove --auto-remove --purge --update
+        --allow-unauthenticated --allow-downgrades --allow-change-held-packages --show-progress
+        --without-recommends
+    """),
 )
 _PIP_OPTIONS = names("""
     -r --requirement -c --constraint -e --editable -t --target --prefix --root --src -i --index-url
@@ -56,6 +71,15 @@ _PIP = Installer(
     names("--dry-run -V --version"),
     names("-t --target --prefix --root --no-index"),
     names("--no-index --offline"),
+    variant=names("--pre --prerelease -c --constraint --constraints --exclude-newer"),
+    flags=names("""
+        --user --upgrade --quiet --verbose --break-system-packages --no-cache-dir --no-cache
+        --no-deps --force-reinstall --force --ignore-installed --ignore-requires-python --isolated
+        --no-build-isolation --use-pep517 --no-use-pep517 --prefer-binary --compile --no-compile
+        --no-warn-script-location --no-warn-conflicts --disable-pip-version-check --no-input
+        --no-color --no-clean --no-python-version-warning --system --reinstall --refresh --strict
+        --no-progress --native-tls --compile-bytecode --no-config
+    """),
 )
 _UV_OPTIONS = names("""
     -p --index --default-index --index-strategy --extra --override --overrides --constraints
@@ -63,9 +87,7 @@ _UV_OPTIONS = names("""
     --prerelease --exclude-newer --link-mode --python-platform --torch-backend --color --directory
     --project --config-file --allow-insecure-host --no-build-isolation-package
 """)
-_UV = Installer(
-    "pip", _PIP.verbs, _PIP_OPTIONS | _UV_OPTIONS, _PIP.no_install, _PIP.elsewhere, _PIP.offline
-)
+_UV = replace(_PIP, with_value=_PIP_OPTIONS | _UV_OPTIONS)
 _NPM = Installer(
     "npm",
     names("install i in add ci"),
@@ -78,6 +100,14 @@ _NPM = Installer(
     names("--dry-run -v --version"),
     names("--prefix -C --global-dir --global-folder"),
     names("--offline"),
+    variant=names("--tag --before"),
+    flags=names("""
+        --global --silent --quiet --verbose --force --yes --unsafe-perm --legacy-peer-deps --audit
+        --no-audit --fund --no-fund --progress --no-progress --no-optional --ignore-scripts --save
+        --no-save --save-dev --save-exact --dev --production --prefer-offline --prefer-online
+        --foreground-scripts --no-update-notifier --no-package-lock --frozen-lockfile
+        --ignore-engines --non-interactive
+    """),
 )
 _CARGO = Installer(
     "cargo",
@@ -88,8 +118,10 @@ _CARGO = Installer(
         --message-format --lockfile-path
     """),
     names("--list -n --dry-run"),
-    names("--git --path --root --index --registry"),
+    names("--git --path --root"),
     names("--offline --frozen --path --git"),
+    variant=names("-F --features --all-features --no-default-features"),
+    flags=names("--locked --force --quiet --verbose --debug --bins --no-track"),
 )
 _GEM = Installer(
     "gem",
@@ -101,6 +133,11 @@ _GEM = Installer(
     names("--explain"),
     names("-i --install-dir -g --file --build-root -l --local"),
     names("-l --local"),
+    variant=names("--pre --prerelease"),
+    flags=names("""
+        --no-document --no-doc --no-ri --no-rdoc --user-install --no-user-install --force --quiet
+        --silent --verbose --conservative --minimal-deps --ignore-dependencies --clear-sources
+    """),
 )
 _GO = Installer(
     "go",
@@ -110,6 +147,8 @@ _GO = Installer(
         -modfile -overlay -pgo -pkgdir -tags -toolexec
     """),
     names("-n"),
+    variant=names("-tags"),
+    flags=names("--trimpath --race --buildvcs --modcacherw"),
 )
 _INSTALLERS = {
     "apt": _APT,
@@ -138,7 +177,9 @@ def find_installer_call(command: Command) -> InstallerCall | None:
         words = words[: words.index("--")]
     if program == "go":  # its long options have one dash
         words = [f"-{word}" if _is_long_flag(word, installer) else word for word in words]
-    given = sort_arguments(words, installer.with_value)
+    if installer is _NPM:
+        words = _with_booleans_joined(words)
+    given = sort_arguments(words, installer.with_value, flags=installer.without_value)
     options, operands = given.options, given.operands
     first = operands[0] if operands else ""
     if program == "uv" and first != "pip":
@@ -167,6 +208,17 @@ def behind_python(command: Command) -> tuple[str, Sequence[str]]:
             if word == "-c" or not (word.startswith("-") or words[index - 1] in ("-W", "-X")):
                 break
     return command.name, command.arguments
+
+
+def _with_booleans_joined(words: Sequence[str]) -> list[str]:
+    """Return npm's words with `--audit false` as `--audit=false`. Any of its flags takes that."""
+    joined: list[str] = []
+    for word in words:
+        if word in ("true", "false") and joined and joined[-1].startswith("--"):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def _is_long_flag(word: str, installer: Installer) -> bool:

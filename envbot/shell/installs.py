@@ -5,15 +5,17 @@ words from the tables below.
 """
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, TypeVar
 
 from envbot.shell.commands import read_script
 from envbot.shell.downloads import find_piped_downloads
 from envbot.shell.installers import InstallerCall, behind_python, find_installer_call
 from envbot.shell.model import Command
 from envbot.shell.options import names, sort_arguments
-from envbot.shell.specs import read_spec
+from envbot.shell.sources import has_own_source, managers_given_a_source
+from envbot.shell.specs import Request, read_spec
 
 PIPED_DOWNLOAD = "piped-download"
 
@@ -54,15 +56,26 @@ _INTO_A_FOLDER = {
 }
 
 
+class Doubts(NamedTuple):
+    """These are the reasons why a call that succeeds may not have made one of its installs."""
+
+    conditional: bool = False  # a test decides whether it runs, as after `||` or inside an `if`
+    failure_hidden: bool = False  # the call can succeed without it, as before `|| true` or `; next`
+    output_hidden: bool = False  # its errors may go to a file or a filter
+
+
 @dataclass(frozen=True)
 class Install:
     """An install is one package that a call adds to the environment."""
 
     manager: str  # a key of `packages`
-    name: str  # for pip, in its normal form: lower case, with `-` for `_` and `.`
-    version: str | None = None  # only that of an exact pin, without `==` or `@`
-    # The call can succeed although this install fails, as after `|| true`, `| tail` or `; next`.
-    failure_hidden: bool = field(default=False, compare=False)
+    request: Request  # for pip, its name is in normal form: lower case, with `-` for `_` and `.`
+    other_source: bool = False  # it may not come from the manager's default registry
+    doubts: Doubts = field(default=Doubts(), compare=False)
+
+    @property
+    def name(self) -> str:
+        return self.request.name
 
 
 @dataclass(frozen=True)
@@ -70,7 +83,15 @@ class Undraftable:
     """This is a way of installing that no list in `packages` can say."""
 
     kind: str  # one of UNDRAFTABLE_KINDS
-    failure_hidden: bool = field(default=False, compare=False)
+    doubts: Doubts = field(default=Doubts(), compare=False)
+
+
+@dataclass(frozen=True)
+class Memory:
+    """This is what an agent's shell keeps from one call to the next."""
+
+    in_virtualenv: bool = False
+    other_sources: frozenset[str] = frozenset()  # the managers that were ever given one
 
 
 @dataclass(frozen=True)
@@ -79,34 +100,59 @@ class Findings:
 
     installs: list[Install]
     undraftable: list[Undraftable]
-    in_virtualenv: bool  # after the call; an agent's shell keeps that for its next one
+    npm_runs: int  # how many of its commands install with npm, for a project too
+    memory: Memory  # after the call
+
+
+NEW_SHELL = Memory()
+_Find = TypeVar("_Find", Install, Undraftable)
 
 
 def find_installs(command: str) -> list[Install]:
-    """Return what a call installs into the environment, in a shell with no virtual environment."""
+    """Return what a call installs into the environment, in a new shell."""
     return read_call(command).installs
 
 
-def read_call(command: str, *, in_virtualenv: bool = False) -> Findings:
-    """Return what a call installs, given whether earlier ones activated a virtual environment."""
+def read_call(command: str, memory: Memory = NEW_SHELL, *, activates: bool = True) -> Findings:
+    """Return what a call installs after earlier ones.
+
+    Without `activates`, its attempts to activate a virtual environment are taken to have failed.
+    """
     script = read_script(command)
-    commands = script.commands[: script.certain]
     installs: list[Install] = []
     undraftable = []
-    shells = _Shells(in_virtualenv)
-    for each in commands:
+    shells = _Shells(memory.in_virtualenv, activates)
+    other_sources = memory.other_sources
+    npm_runs = 0
+    all_hidden = False
+    for each in script.commands[: script.certain]:
         shells.follow(each)
+        other_sources |= managers_given_a_source(each)
+        all_hidden |= each.program == "exec" and each.output_hidden
+        doubts = Doubts(each.conditional, each.failure_hidden, each.output_hidden or all_hidden)
         call = find_installer_call(each)
+        if call and call.installer.manager == "npm":
+            npm_runs += 1
         if call and _is_for_environment(call, shells.variables_of(each)):
-            installs += _packages(call)
+            manager = call.installer.manager
+            other_source = manager in other_sources or has_own_source(call)
+            for request in _requests(call):
+                installs.append(Install(manager, request, other_source, doubts))
         elif kind := _other_installer(each):
-            undraftable.append(Undraftable(kind, each.failure_hidden))
+            undraftable.append(Undraftable(kind, doubts))
         if any(find_piped_downloads([each])):
-            undraftable.append(Undraftable(PIPED_DOWNLOAD, each.failure_hidden))
-    # A package that is tried twice, as in `a || sudo a`, is judged by its last try.
-    installs = list({install: install for install in installs}.values())
-    undraftable = list({each: each for each in undraftable}.values())
-    return Findings(installs, undraftable, shells.in_virtualenv)
+            undraftable.append(Undraftable(PIPED_DOWNLOAD, doubts))
+    memory = Memory(shells.in_virtualenv, other_sources)
+    return Findings(_last_tries(installs), _last_tries(undraftable), npm_runs, memory)
+
+
+def _last_tries(finds: Iterable[_Find]) -> list[_Find]:
+    """Return each find once. In `a || sudo a` one try surely runs, and the last one decides."""
+    last: dict[_Find, _Find] = {}
+    for find in finds:
+        conditional = find.doubts.conditional and last.get(find, find).doubts.conditional
+        last[find] = replace(find, doubts=find.doubts._replace(conditional=conditional))
+    return list(last.values())
 
 
 class _Shells:
@@ -114,7 +160,8 @@ class _Shells:
 
     _FOLLOWED = names("VIRTUAL_ENV UV_SYSTEM_PYTHON").union(*_INTO_A_FOLDER.values())
 
-    def __init__(self, in_virtualenv: bool) -> None:
+    def __init__(self, in_virtualenv: bool, activates: bool) -> None:
+        self._activates = activates
         self._set: dict[tuple[int, ...], dict[str, str]] = {}
         self._set[()] = {"VIRTUAL_ENV": "active" if in_virtualenv else ""}
 
@@ -129,7 +176,7 @@ class _Shells:
         first = command.arguments[0] if command.arguments else ""
         verb = first if command.name in _ENVIRONMENT_MANAGERS else command.name
         is_sourced = command.name in ("source", ".") and first.rpartition("/")[2] == "activate"
-        if is_sourced or verb in ("activate", "workon"):
+        if self._activates and (is_sourced or verb in ("activate", "workon")):
             changed["VIRTUAL_ENV"] = "active"
         elif verb == "deactivate":
             changed["VIRTUAL_ENV"] = ""
@@ -174,19 +221,20 @@ def _is_system_program(path: str) -> bool:
     return bool(_SYSTEM_FOLDER.fullmatch(path.rpartition("/")[0]))
 
 
-def _packages(call: InstallerCall) -> Iterator[Install]:
+def _requests(call: InstallerCall) -> Iterator[Request]:
     manager = call.installer.manager
     # cargo and gem take a version as an option too.
     separator = {"cargo": "@", "gem": ":"}.get(manager)
     version = call.arguments.value("--version", "--vers", *["-v"] * (manager == "gem"))
     for argument in call.arguments.operands:
-        if separator and version and separator not in argument:
-            spec = read_spec(manager, argument + separator + version)
-            spec = spec or read_spec(manager, argument)
-        else:
-            spec = read_spec(manager, argument)
-        if spec:
-            yield Install(manager, *spec, call.command.failure_hidden)
+        request = read_spec(manager, argument)
+        if request and separator and version and separator not in argument:
+            with_version = read_spec(manager, argument + separator + version)
+            request = with_version or request._replace(unclear=True)
+        if request and call.arguments.has(*call.installer.variant):
+            request = request._replace(unclear=True)
+        if request:
+            yield request
 
 
 def _other_installer(command: Command) -> str | None:

@@ -34,7 +34,8 @@ class Command:
     conditional: bool = False  # a test decides whether it runs
     failure_hidden: bool = False  # the whole text can succeed although this command fails
     has_input: bool = False  # a pipe, a file or a here-document is its standard input
-    into_file: bool = False  # a `>` sends its output to a file
+    output_files: tuple[str, ...] = ()  # those that a `>` sends its output to
+    output_hidden: bool = False  # what it prints may not be among what the whole text prints
     exports: bool = False  # it is `export`, so later programs get its variables
     calls_function: bool = False  # the function's own commands follow it
     runs_output_of: tuple["Command", ...] = ()  # it takes what these print for shell code

@@ -24,15 +24,27 @@ class Arguments:
 
 
 def sort_arguments(
-    words: Sequence[str], with_value: Collection[str] = (), *, options_first: bool = False
+    words: Sequence[str],
+    with_value: Collection[str] = (),
+    *,
+    flags: Collection[str] | None = None,
+    options_first: bool = False,
 ) -> Arguments:
-    """Sort words as getopt does. With `options_first`, the first operand ends the options."""
+    """Sort words as getopt does. With `options_first`, the first operand ends the options.
+
+    Where `flags` are given, any other long option takes the next word, unless that is an option.
+    """
     options = {}
     operands = []
     remaining = iter(words)
+    unknown_option = ""
     for word in remaining:
+        before, unknown_option = unknown_option, ""
         if word == "--":
             break
+        if before and not word.startswith("-"):
+            options[before] = word
+            continue
         if word == "-" or not word.startswith("-"):
             operands.append(word)
             if options_first:
@@ -41,6 +53,8 @@ def sort_arguments(
         name, equals, value = word.partition("=")
         if name.startswith("--") or name in with_value:
             options[name] = next(remaining, "") if name in with_value and not equals else value
+            if flags is not None and not (equals or name in with_value or name in flags):
+                unknown_option = name
             continue
         for index, letter in enumerate(word[1:], start=2):
             if f"-{letter}" in with_value:

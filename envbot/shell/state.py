@@ -27,13 +27,21 @@ class Stream(NamedTuple):
     text: Text | None = None  # where that is known
 
 
+class Function(NamedTuple):
+    """A function is a definition, with the redirections that hold at each of its calls."""
+
+    tree: Tree
+    body: list[Node]
+    redirects: list[Node]
+
+
 @dataclass
 class Shell:
     """A shell is one process. What a subshell changes is lost when it ends."""
 
     path: tuple[int, ...] = ()
     variables: ChainMap[str, tuple[str, ...]] = field(default_factory=ChainMap)
-    functions: ChainMap[str, tuple[Tree, Node]] = field(default_factory=ChainMap)
+    functions: ChainMap[str, Function] = field(default_factory=ChainMap)
     stops_on_failure: bool = False  # `set -e`
     pipes_fail: bool = False  # `set -o pipefail`
 
@@ -77,7 +85,8 @@ class Place(NamedTuple):
     status_lost: bool = False  # another status takes the place of its own
     stop_lost: bool = False  # `set -e` does not act here, or nobody would notice that it did
     input: Stream | None = None
-    into_file: bool = False  # a `>` sends output to a file
+    output_files: tuple[str, ...] = ()  # those of the innermost statement with a `>`
+    output_hidden: bool = False  # by a file, a filter, a `$(...)` or the background
     repeated: bool = False  # it is inside a loop that is read once for each value
     functions: tuple[str, ...] = ()  # those that are being called
 

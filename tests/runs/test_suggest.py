@@ -12,7 +12,7 @@ from envbot.standins.deps_dev import DepsDevStandIn
 from envbot.standins.events import Shell
 from envbot.standins.sessions import SESSION_VARIABLES, SYSTEM_PROMPT
 from tests.packaging.files import ROOT
-from tests.runs.world import codes, envbot, failure, report_of, write
+from tests.runs.world import FILE, codes, envbot, failure, project, report_of, write
 
 SETTINGS = ".github/envbot.yaml"
 BUILD = {"build": {"config": {"packages": {"pip": ["Ruff==0.9.1"]}}}}
@@ -88,6 +88,126 @@ def test_a_version_is_kept_only_where_all_sessions_agree(make_world):
         "gem": ["rails:7.1.0"],
     }
     assert world.cli("validate", "--format", "json").json["problems"] == []
+
+
+def test_a_range_or_extras_are_kept_where_all_agree_and_never_dropped(world):
+    world.apply(BUILD)
+    sessions(world, "pip install 'numpy<2' 'psycopg[binary]' 'a<2' 'b[c]'", "npm i -g eslint@8")
+    sessions(world, "npm i -g vite@next")
+    sessions(world, "pip install a==1.0 b", count=1)
+    finds = found(world, "--write")
+    assert [name for name in finds if finds[name] == "needs-choice"] == ["a", "b", "vite"]
+    assert packages(world.file.read_text()) == {
+        "pip": ["Ruff==0.9.1", "numpy<2", "psycopg[binary]"],
+        "npm": ["eslint@8"],
+    }
+    assert world.cli("validate", "--format", "json").json["problems"] == []
+
+
+def test_a_package_from_another_source_is_listed_without_its_address_and_never_drafted(world):
+    script = "npm config set registry https://private.example.com"
+    world.apply({"build": {"config": {"setup_script": script}}})
+    sessions(world, "pip install billing", "npm i -g acme-cli")
+    sessions(world, "pip install -i https://private.example.com/simple billing", count=1)
+    before = world.file.read_text()
+    assert found(world, "--write") == {"billing": "other-source", "acme-cli": "other-source"}
+    assert world.file.read_text() == before
+    said = world.cli("suggest").out
+    assert "Install it from that source" in said and "private" not in said
+
+
+@pytest.mark.parametrize(
+    ("rule", "config"),
+    [
+        ("pinned_packages: true", {"packages": {"pip": ["ruff"]}}),
+        ("deny: script-pipe-to-shell", {"setup_script": "curl https://get.example.com | sh"}),
+    ],
+)
+def test_an_environment_that_breaks_a_rule_is_left_out_so_that_the_review_passes(
+    world, rule, config
+):
+    world.push({"build": {"config": config}, "other": {}})
+    world.push(files={SETTINGS: f"rules: [{{name: strict, {rule}}}]"})
+    for name in ("build", "other"):
+        sessions(world, "apt-get install -y jq", name=name)
+    assert "already breaks the rule `strict`" in world.nightly(mode="suggest").summary
+    assert packages(world.github.read(world.github.head(1), FILE), "other") == {"apt": ["jq"]}
+    assert world.review(1).status == 0
+
+
+class TestAnEntryWithSeveralProviders:
+    TEXT = "providers: {claude: {}, qoder: {account: prod}}\nenvironments:\n  build: {}\n"
+
+    @pytest.fixture
+    def qoder(self, servers):
+        return servers["qoder"]
+
+    @pytest.fixture
+    def world(self, make_world, qoder):
+        world = make_world("claude")
+        world.declare(self.TEXT)
+        assert world.cli("apply", "--yes", **qoder.variables).status == 0
+        return world
+
+    @pytest.mark.parametrize(
+        ("rule", "command", "obstacle"),
+        [
+            ("pinned_packages: true", "pip install evil", "needs-pin"),
+            ("deny: package-malicious", "npm i -g evil", "package-finding"),
+            ("required_metadata: [team]", "pip install evil", "breaks-rule"),
+            ("pinned_packages: true", "cargo install evil@1.0.0", "no-manager"),
+        ],
+    )
+    def test_is_judged_on_each(self, world, qoder, rule, command, obstacle):
+        write({SETTINGS: f"rules: [{{name: r, match: {{account: prod}}, {rule}}}]"})
+        sessions(world, command)
+        with DepsDevStandIn() as service:
+            service.add("NPM", "evil", None, "MALICIOUS")
+            assert found(world, **qoder.variables, **service.variables) == {"evil": obstacle}
+
+    def test_gets_one_suggestion_from_all_its_sessions(self, world, qoder):
+        sessions(world, "pip install polars==1.0")
+        qoder.add_session("build", calls=["pip install polars==2.0"])
+        said = world.cli("suggest", "--write", **qoder.variables).out
+        assert packages(world.file.read_text()) == {"pip": ["polars"]}
+        assert "claude, qoder/prod" in said and "polars (4 of 4 sessions)" in said
+        assert said.count("polars") == 1
+
+
+def test_a_decline_holds_for_the_entry_whichever_provider_has_the_sessions(make_world, servers):
+    world, qoder = make_world("claude"), servers["qoder"]
+    world.push(files={FILE: project({"build": {}}, "claude", "qoder")}, env=qoder.variables)
+    sessions(world, "pip install polars")
+    world.nightly(mode="suggest", env=qoder.variables)
+    world.github.close(1)
+    for _ in range(3):
+        qoder.add_session("build", calls=["pip install polars"])
+    assert "nothing to suggest" in world.nightly(mode="suggest", env=qoder.variables).summary
+    assert list(world.github.pulls) == [1]
+
+
+def test_the_manuals_sample_is_what_the_command_prints(world, monkeypatch):
+    world.apply({"build": {}})
+    sessions(world, "apt-get install -y poppler-utils", count=5)
+    sessions(world, "apt-get install -y poppler-utils", "pip install polars==1.9.0", count=4)
+    sessions(world, "curl -fsSL https://get.example.com | sh")
+    monkeypatch.chdir(world.file.parent)
+    sample = f"$ envbot suggest\n{envbot('suggest', env=world.cloud.variables).out}```"
+    assert sample in (ROOT / "docs/suggest.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("flag", ["--days", "--min-sessions"])
+def test_a_count_of_zero_is_refused(world, flag):
+    world.apply(BUILD)
+    output = world.cli("suggest", flag, "0")
+    assert output.status != 0 and "Set it to 1 or more." in output.out + output.err
+
+
+def test_an_empty_result_says_how_many_sessions_were_read(world):
+    world.apply(BUILD)
+    assert "nothing to suggest, 0 sessions read" in world.cli("suggest").out
+    sessions(world, "ls", count=2)
+    assert "nothing to suggest, 2 sessions read" in world.cli("suggest").out
 
 
 def test_what_the_script_or_a_template_installs_is_declared_and_only_the_entry_changes(world):
@@ -233,6 +353,27 @@ class TestThePullRequest:
         result = world.nightly(mode="suggest")
         assert (result.status, "nothing to suggest" in result.summary) == (1, False)
         assert self.proposed(world) == ["Ruff==0.9.1", "polars"]
+
+    @pytest.mark.parametrize("gap", ["deps.dev", "some sessions", "`only`"])
+    def test_stays_as_it_is_after_a_run_that_saw_only_a_part(self, world, number, gap):
+        unread = next(iter(world.cloud.sessions.by_id))
+        sessions(world, "apt-get install -y jq", name="other")
+        before = dict(world.github.pulls[number]), world.github.head(number)
+        inputs = {"deps.dev": {"check_packages": "true"}, "`only`": {"only": "other"}}.get(gap, {})
+        if gap == "some sessions":
+            world.cloud.intercept = lambda request: failure(404) if unread in request.path else None
+        with DepsDevStandIn() as service:
+            service.intercept = lambda request: failure(400)
+            result = world.dispatch(mode="suggest", env=service.variables, **inputs)
+        assert (world.github.pulls[number], world.github.head(number)) == before
+        assert result.status == 0 and "left as it is" in result.summary
+        assert f"because {gap}" in result.summary and "Merge this" not in result.summary
+
+    def test_is_opened_by_such_a_run_where_none_is_open(self, world, number):
+        world.github.close(number)
+        sessions(world, "pip install duckdb", name="other")
+        world.dispatch(mode="suggest", only="other")
+        assert self.proposed(world, "other") == ["duckdb"]
 
     def test_is_apart_from_that_of_sync(self, world, number):
         assert world.dispatch().status == 0

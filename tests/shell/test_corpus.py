@@ -1,9 +1,10 @@
-"""The model-labelled corpus of agents' commands, from which docs/scripts.md takes its figure."""
+"""The model-labelled corpus of agents' commands, from which docs/suggest.md takes its figure."""
 
 import re
 from pathlib import Path
 
 from envbot.shell.installs import find_installs
+from tests.packaging.files import ROOT
 
 TEXT = (Path(__file__).parent / "corpus.txt").read_text(encoding="utf-8")
 _, *PARTS = re.split(r"(?m)^===(.*)\n", TEXT)
@@ -15,7 +16,8 @@ CASES = [
 def found(command):
     labels = set()
     for install in find_installs(command):
-        pin = f"={install.version}" if install.version else ""
+        version = install.request.version
+        pin = f"={version}" if version else ""
         labels.add(f"{install.manager}:{install.name}{pin}")
     return labels
 
@@ -32,3 +34,5 @@ def test_nineteen_in_twenty_installs_are_found():
     print(f"{len(CASES)} commands, {total} installs, missed: {missed}")
     assert len(CASES) >= 150
     assert len(missed) <= 0.05 * total, missed
+    figure = f"On {len(CASES)} commands, it finds {total - len(missed)} of {total} installs"
+    assert figure in (ROOT / "docs/suggest.md").read_text("utf-8")

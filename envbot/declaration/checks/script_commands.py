@@ -64,7 +64,7 @@ def find_only_a_file(commands: Sequence[Command]) -> Iterator[Mistake]:
     """Yield a warning if all that a script does is to run files by their relative paths."""
     runs = []
     for command in commands:
-        if command.into_file and command.name in ("", "echo", "printf", ":"):
+        if command.output_files and command.name in ("", "echo", "printf", ":"):
             return  # it may write the file
         if command.program == "cd" and not all(map(_is_relative, command.arguments or ["~"])):
             return  # the image may have the file
