@@ -13,6 +13,7 @@ from tests.declaration.support import needs_bash, parsed, project
 
 needs_shellcheck = pytest.mark.skipif(not shutil.which("shellcheck"), reason="needs ShellCheck")
 TOKEN = "ghp_" + "aB3x" * 9
+INSTEAD_OF = 'git config --global url."https://a.example.com/".insteadOf ssh://git@example.org/'
 NETWORK = "{type: limited, allowed_hosts: ['*.example.com']}"
 
 
@@ -276,3 +277,27 @@ def test_on_windows_the_current_folder_is_not_searched(tmp_path, monkeypatch):
 def test_errors_do_not_need_the_costly_search_for_possible_secrets(monkeypatch):
     monkeypatch.delattr(scripts, "find_secrets")
     assert ("script-secret", 7) in places(check_syntax_and_secrets(block(f"echo {TOKEN}")))
+
+
+@pytest.mark.parametrize(
+    ("script", "managers", "code"),
+    [
+        ("pip install -i https://pypi.example.org/simple ruff", True, None),
+        ("npm config set registry https://registry.example.org/", True, None),
+        ("npm config set registry https://registry.example.org/", False, "script-host-not-allowed"),
+        ("curl -O https://files.example.org/tool", True, "script-host-not-allowed"),
+        (f"{INSTEAD_OF}; git clone ssh://git@example.org/a", False, None),
+        (f"{INSTEAD_OF}; curl https://example.org/a", False, "script-host-not-allowed"),
+        ("jq -n --arg u https://example.org '{u:$u}' > c.json", False, None),
+        ("PIP_NO_INDEX=1 PIP_FIND_LINKS=/opt/wheels pip install ruff", False, None),
+        ("export npm_config_offline=true; npm ci", False, None),
+        ("PIP_NO_INDEX=0 pip install ruff", False, "script-registry-closed"),
+        ("PIP_NO_INDEX=1 pip install a; pip install b", False, "script-registry-closed"),
+        ("first() { read -r _; } </etc/os-release; first", False, None),
+        ("first() { read -r _; } 2>/dev/null </etc/os-release; first", False, None),
+        ("first() { read -r _; } 2>/dev/null; first", False, "script-waits-for-answer"),
+    ],
+)
+def test_a_script_that_works_gets_no_warning_but_its_near_miss_does(script, managers, code):
+    network = NETWORK.replace("}", f", allow_package_managers: {str(managers).lower()}}}")
+    assert places(lint(block(script, network), shellcheck=False)) == ([(code, 7)] if code else [])

@@ -1,14 +1,14 @@
 """This module warns of commands that need more than an environment's `limited` network allows."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from envbot.core.model import Spec
 from envbot.core.problems import Problem
 from envbot.core.quoting import quoted
 from envbot.declaration.checks.script_commands import Mistake
-from envbot.shell.downloads import FETCHERS, Link, find_links
+from envbot.shell.downloads import FETCHERS, Link, find_links, find_rewritten_hosts
 from envbot.shell.installers import InstallerCall, find_installer_call
 from envbot.shell.model import UNKNOWN, Command
 from envbot.shell.specs import read_spec
@@ -27,15 +27,24 @@ _REGISTRY_WORDS = {
     "npm": "npm yarn",
     "pip": "pip pypi python",
 }
+# With one of these variables, which are in upper case here, a manager asks no registry.
+_OFFLINE_VARIABLES = {
+    "cargo": ["CARGO_NET_OFFLINE"],
+    "npm": ["NPM_CONFIG_OFFLINE"],
+    "pip": ["PIP_NO_INDEX", "UV_OFFLINE"],
+}
 
 
 def find_closed_hosts(commands: Sequence[Command], spec: Spec) -> Iterator[Mistake]:
     """Yield the first use of each host that the network does not allow."""
     seen = set()
+    rewritten = set(find_rewritten_hosts(commands))
     for command in commands:
         for link in find_links(command):
+            if command.name == "git" and link.host in rewritten:
+                continue
             for host, message in _hosts_behind(link):
-                if host in seen or _allows(spec, host):
+                if host in seen or _allows(spec, host) or _may_be_open_registry(spec, host):
                     continue
                 seen.add(host)
                 remedy = "Add the host, or do without it."
@@ -60,9 +69,14 @@ def find_closed_registries(
     if spec.allow_package_managers or _may_set_a_mirror(commands, script, spec):
         return
     seen = set()
+    variables: dict[str, str] = {}
     for command in commands:
+        if not command.program:
+            variables.update(command.variables)
         call = find_installer_call(command)
         if not call or call.installer.manager in seen or not _needs_registry(call):
+            continue
+        if _is_offline(call.installer.manager, {**variables, **command.variables}):
             continue
         seen.add(call.installer.manager)
         if not any(_may_be_registry(host, call.installer.manager) for host in spec.allowed_hosts):
@@ -86,6 +100,14 @@ def _needs_registry(call: InstallerCall) -> bool:
     return any(read_spec(manager, operand) for operand in given.operands)
 
 
+def _is_offline(manager: str, variables: Mapping[str, str]) -> bool:
+    for name, value in variables.items():
+        is_on = value.lower() not in ("", "0", "false", "no", "off")
+        if is_on and name.upper() in _OFFLINE_VARIABLES.get(manager, ()):
+            return True
+    return False
+
+
 def _may_set_a_mirror(commands: Sequence[Command], script: str, spec: Spec) -> bool:
     """Return whether the script has a URL that the network allows, and does not download it."""
     downloaded: set[str] = set()
@@ -94,6 +116,12 @@ def _may_set_a_mirror(commands: Sequence[Command], script: str, spec: Spec) -> b
             downloaded.update(link.host for link in find_links(command))
     written = set(re.findall(r"://(?:[^\s/@]{0,200}@)?([\w.-]+)", script.lower()))
     return any(_allows(spec, host) for host in written - downloaded)
+
+
+def _may_be_open_registry(spec: Spec, host: str) -> bool:
+    """Return whether a host may be one of those that `allow_package_managers` has opened."""
+    is_registry = any(_may_be_registry(host, manager) for manager in _REGISTRY_WORDS)
+    return spec.allow_package_managers and is_registry
 
 
 def _may_be_registry(allowed: str, manager: str) -> bool:
