@@ -5,7 +5,7 @@ A world is memory.py, which drives the pure core, or over_http.py, which runs th
 
 import random
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, pairwise
 
 from tests.histories.declarations import (
     TEMPLATE_FILE,
@@ -373,9 +373,21 @@ class History:
                 self.world.delete(copy)
                 del self.originals[copy]
 
+    def drop_rivals(self):
+        """Do what a block advises, where a renamed entry was once applied to two environments."""
+        live = {id: x for id, x in self.world.live().items() if id not in self.oracle.foreign}
+        for entry in entries(self.main).values():
+            its = [id for id in sorted(live) if self.oracle.identity_of(live[id]) == entry.identity]
+            if any(live[id].name == entry.name for id in its):
+                continue
+            for older, newer in pairwise(its):
+                if live[older].applied_from == live[newer].applied_from:
+                    self.world.delete(older)
+
     def converge(self):
         """Whatever happened, one forced apply makes the accounts match, and spares the foreign."""
         self.world.free_archived_names()
+        self.drop_rivals()
         self.drop_lone_duplicates()
         foreign = {id: x for id, x in self.world.live().items() if id in self.oracle.foreign}
         assert self.world.run(self.world.manual_job(), self.inputs() | FORCED, "calm")
