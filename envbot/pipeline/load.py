@@ -105,19 +105,9 @@ def load_changeset(
         problems += unread_successors(emptied, head, tree, base_tree)
     for entry, problem in changed_references(pairing):
         problems.append(locate(problem, head.documents[entry.file], entry))
-    if checks != "none":
-        problems += with_entries_named(
-            scripts.check_syntax_and_secrets(head.readable), head.readable
-        )
-    if checks == "all" and base:
-        # The warnings of an unchanged file are all old ones, so its scripts are not linted.
-        known = {script for entry in base.entries for script in entry.spec.scripts.values()}
-        linted = scripts.lint(head.differing_from(base), known)
-        problems += with_entries_named(linted, head.readable)
-        problems = _without_old_warnings(problems, head, base)
-    elif checks == "all":
-        problems += with_entries_named(scripts.lint(head.readable), head.readable)
+    problems += _script_problems(head, base, checks)
     if checks == "all":
+        problems = _without_old_warnings(problems, head, base) if base else problems
         problems += unwatched_templates(tree, head, base)
     risks: list[Risk] = []
     if base and base is not head:
@@ -170,6 +160,21 @@ def _path_problems(
                 file=file,
                 line=1,
             )
+
+
+def _script_problems(
+    head: Declarations, base: Declarations | None, checks: ScriptChecks
+) -> list[Problem]:
+    if checks == "none":
+        return []
+    problems = scripts.check_syntax_and_secrets(head.readable)
+    if checks == "all" and base:
+        # The warnings of an unchanged file are all old ones, so its scripts are not linted.
+        known = {script for entry in base.entries for script in entry.spec.scripts.values()}
+        problems += scripts.lint(head.differing_from(base), known)
+    elif checks == "all":
+        problems += scripts.lint(head.readable)
+    return with_entries_named(problems, head.readable)
 
 
 def _without_old_warnings(

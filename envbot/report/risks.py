@@ -41,10 +41,6 @@ _MOST_HOSTS = 5  # of the plain ones; wildcards and flags are never cut
 _SETTINGS_VERBS = {"added": "adds", "changed": "edits", "deleted": "deletes"}
 
 
-def risk_sentences(report: Report) -> list[str]:
-    return [sentence for _, sentence in worded_risks(report)]
-
-
 def worded_risks(report: Report) -> list[tuple[Risk, str]]:
     """Return each risk with its sentence, which names one environment at most."""
     with_places = needs_places(report)

@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from envbot.core.plan import Action, EnvironmentPlan
 from envbot.core.problems import Problem, has_errors
@@ -19,24 +20,42 @@ _UNDECIDED = (
 )  # of a live edit that stays
 
 
-def next_steps(report: Report, tally: Counter[str], both_ways: bool) -> Iterator[str]:
-    """Say what to do next. `both_ways` names the workflow and the command alike."""
-    voice = VOICES[report.kind]
-    on_github = voice.on_github or bool(report.run_url)
+@dataclass(frozen=True)
+class _Ways:
+    """This words how to start a job: as a workflow, as a command, or `both`."""
 
-    def either(workflow: str, command: str) -> str:
-        if both_ways:
+    report: Report
+    both: bool
+
+    @property
+    def on_github(self) -> bool:
+        return VOICES[self.report.kind].on_github or bool(self.report.run_url)
+
+    def either(self, workflow: str, command: str) -> str:
+        if self.both:
             return f"run {workflow} (or {command})"
-        return f"run {workflow if on_github else command}"
+        return f"run {workflow if self.on_github else command}"
 
-    def run(job: str, option: str = "") -> str:
-        words = "envbot", job, report.arguments.get(job), option and f"--{option}"
+    def run(self, job: str, option: str = "") -> str:
+        words = "envbot", job, self.report.arguments.get(job), option and f"--{option}"
         command = f"`{' '.join(filter(None, words))}`"
         workflow = f"the manual workflow's `{job}`" + (option and f" with `{option}`")
-        return either(workflow, command)
+        return self.either(workflow, command)
 
+
+def next_steps(report: Report, tally: Counter[str], both_ways: bool) -> Iterator[str]:
+    """Say what to do next. `both_ways` names the workflow and the command alike."""
     if report.notice:
         return
+    ways = _Ways(report, both_ways)
+    yield from _first_step(report, tally, ways)
+    if not VOICES[report.kind].lists_changed_files:
+        yield from _about_live_edits(report, ways)
+        yield from _about_loose_ends(report, tally, ways)
+
+
+def _first_step(report: Report, tally: Counter[str], ways: _Ways) -> Iterator[str]:
+    voice = VOICES[report.kind]
     if has_errors(report.problems):
         yield _after_errors(report)
     elif tally["blocked"]:
@@ -46,15 +65,16 @@ def next_steps(report: Report, tally: Counter[str], both_ways: bool) -> Iterator
     elif tally["failed"] or tally["not run"]:
         yield "Run the apply again; it carries on where this one stopped."
     elif report.rules.foretells and any(tally[label] for label in PLANNED):
-        yield voice.how_to_apply or f"To apply this, {run('apply')}."
+        yield voice.how_to_apply or f"To apply this, {ways.run('apply')}."
     elif report.rules.suggests and any(not each.obstacle for each in report.suggestions):
-        yield _after_suggestions(report, on_github, run("suggest", "write"))
-    elif voice.lists_changed_files and report.files and on_github:
+        yield _after_suggestions(report, ways.on_github, ways.run("suggest", "write"))
+    elif voice.lists_changed_files and report.files and ways.on_github:
         yield "Merge this to keep the live edits."
     elif voice.lists_changed_files and report.files:
         yield "Review the files and commit them."
-    if voice.lists_changed_files:
-        return
+
+
+def _about_live_edits(report: Report, ways: _Ways) -> Iterator[str]:
     undecided: dict[str, None] = {}  # the names, in order and each once
     namesakes = Counter(item.name for item in report.items)
     reverts = False
@@ -65,16 +85,19 @@ def next_steps(report: Report, tally: Counter[str], both_ways: bool) -> Iterator
             is_ambiguous = item.account or namesakes[item.name] > 1
             undecided[f"{item.place}/{item.name}" if is_ambiguous else item.name] = None
     if undecided:
-        ways = _overwriting(list(undecided), report.arguments.get("apply", ""))
-        yield f"To keep the live edits, {run('sync')}."
-        yield f"To discard them, {either(*ways)}."
+        overwriting = _overwriting(list(undecided), report.arguments.get("apply", ""))
+        yield f"To keep the live edits, {ways.run('sync')}."
+        yield f"To discard them, {ways.either(*overwriting)}."
     elif reverts:
-        yield f"To keep the live edits, {run('sync')} first."
+        yield f"To keep the live edits, {ways.run('sync')} first."
+
+
+def _about_loose_ends(report: Report, tally: Counter[str], ways: _Ways) -> Iterator[str]:
     left_missing = [i for i in report.items if i.replaces and not (i.permit or i.name_is_archived)]
     if tally["pending"] or tally["missing"] or (left_missing and tally["left alone"]):
-        yield f"To apply what is pending or missing, {run('apply')}."
+        yield f"To apply what is pending or missing, {ways.run('apply')}."
     if tally["orphaned"]:
-        yield f"To remove what is orphaned, {run('apply', 'prune')}."
+        yield f"To remove what is orphaned, {ways.run('apply', 'prune')}."
     if any(line.is_unmanaged for line in report.inventory or ()):
         into = report.arguments.get("import") or ("--into PATH" if report.paths else "")
         command = f"envbot import NAME {into}".rstrip()

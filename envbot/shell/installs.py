@@ -45,7 +45,6 @@ _OTHER_INSTALLERS = {
     "yum": ["install"],
     "zypper": ["install", "in"],
 }
-UNDRAFTABLE_KINDS = (PIPED_DOWNLOAD, *_OTHER_INSTALLERS)
 
 _SYSTEM_FOLDER = re.compile(r"|/bin|/usr(?:/local)?/bin|[^/]+/\.local/bin|/opt/conda/bin")
 _VIRTUALENV_ON_PATH = re.compile(r"[^:]*env[\w.-]*/bin(?::|$)")
@@ -82,7 +81,7 @@ class Install:
 class Undraftable:
     """This is a way of installing that no list in `packages` can say."""
 
-    kind: str  # one of UNDRAFTABLE_KINDS
+    kind: str  # PIPED_DOWNLOAD, or an installer of the table above
     doubts: Doubts = field(default=Doubts(), compare=False)
 
 
@@ -106,11 +105,6 @@ class Findings:
 
 NEW_SHELL = Memory()
 _Find = TypeVar("_Find", Install, Undraftable)
-
-
-def find_installs(command: str) -> list[Install]:
-    """Return what a call installs into the environment, in a new shell."""
-    return read_call(command).installs
 
 
 def read_call(command: str, memory: Memory = NEW_SHELL, *, activates: bool = True) -> Findings:

@@ -7,12 +7,16 @@ from envbot.core.plan import Action, Note, Outcome, Risk
 from envbot.core.report import Report
 from envbot.core.risks import find_risks, risks_of_live_edit, risks_of_writing
 from envbot.core.usage import Usage
-from envbot.report.risks import risk_sentences
+from envbot.report.risks import worded_risks
 from tests.report.scenes import HOTFIX, adopt, create, remove, review, update
 
 LIMITED = Spec("a", network="limited", allowed_hosts=("x.example.com",))
 OPEN = {"network": "unrestricted", "allowed_hosts": ()}
 WIDER = {"allowed_hosts": ("x.example.com", "y.example.com")}
+
+
+def risk_sentences(report):
+    return [sentence for _, sentence in worded_risks(report)]
 
 
 @pytest.mark.parametrize(

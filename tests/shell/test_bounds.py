@@ -6,7 +6,7 @@ import pytest
 
 from envbot.shell import grammar
 from envbot.shell.commands import read_script
-from envbot.shell.installs import find_installs, read_call
+from envbot.shell.installs import read_call
 
 
 @pytest.mark.parametrize(
@@ -26,7 +26,7 @@ def test_the_parser_never_gets_a_text_past_the_bounds(text, monkeypatch):
 
 def test_a_text_at_the_bounds_is_read():
     text = "a|" * 2_000 + "a\npip install rich\n"
-    assert [each.name for each in find_installs(text.ljust(131_072, "#"))] == ["rich"]
+    assert [each.name for each in read_call(text.ljust(131_072, "#")).installs] == ["rich"]
 
 
 def test_pipes_that_a_variable_multiplies_are_counted_too():
@@ -59,7 +59,9 @@ def test_a_text_that_the_scanner_reads_again_and_again_is_given_up(monkeypatch):
 
 
 def test_characters_outside_ascii_never_reach_the_parser():
-    assert [each.name for each in find_installs("echo 中\0\ud800; pip install é rich")] == ["rich"]
+    assert [each.name for each in read_call("echo 中\0\ud800; pip install é rich").installs] == [
+        "rich"
+    ]
 
 
 def test_no_jumble_of_shell_fails_or_invents_a_package():
@@ -80,5 +82,5 @@ def test_a_mend_that_does_not_help_is_not_tried_for_ever():
 
 
 def test_xargs_gives_a_command_only_the_words_that_are_known():
-    assert find_installs("cat list | xargs pip install") == []
-    assert find_installs("echo a | xargs -I NAME pip install NAME") == []
+    assert read_call("cat list | xargs pip install").installs == []
+    assert read_call("echo a | xargs -I NAME pip install NAME").installs == []

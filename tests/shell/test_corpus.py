@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from envbot.shell.installs import find_installs
+from envbot.shell.installs import read_call
 from tests.packaging.files import ROOT
 
 TEXT = (Path(__file__).parent / "corpus.txt").read_text(encoding="utf-8")
@@ -15,7 +15,7 @@ CASES = [
 
 def found(command):
     labels = set()
-    for install in find_installs(command):
+    for install in read_call(command).installs:
         version = install.request.version
         pin = f"={version}" if version else ""
         labels.add(f"{install.manager}:{install.name}{pin}")

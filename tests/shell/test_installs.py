@@ -2,7 +2,7 @@
 
 import pytest
 
-from envbot.shell.installs import PIPED_DOWNLOAD, Memory, find_installs, read_call
+from envbot.shell.installs import PIPED_DOWNLOAD, Memory, read_call
 from envbot.shell.specs import Request
 
 
@@ -23,7 +23,7 @@ from envbot.shell.specs import Request
     ],
 )
 def test_an_install_says_whether_the_call_can_succeed_without_it(command, hidden):
-    (install,) = find_installs(command)
+    (install,) = read_call(command).installs
     assert (install.name, install.doubts.failure_hidden) == ("rich", hidden)
 
 
@@ -33,7 +33,7 @@ def test_a_virtual_environment_lasts_from_one_call_to_the_next():
     assert read_call("(source .venv/bin/activate)").memory == Memory()
     assert read_call("pip install rich", active).installs == []
     left = read_call("deactivate; pip install rich", active)
-    assert (left.installs, left.memory) == (find_installs("pip install rich"), Memory())
+    assert (left.installs, left.memory) == (read_call("pip install rich").installs, Memory())
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_what_no_list_can_say_is_known_by_its_kind_alone(command, kinds):
 )
 @pytest.mark.parametrize("program", ["apt-get", "pip", "npm -g", "cargo", "gem", "go"])
 def test_only_a_package_name_leaves_a_call(program, argument):
-    assert find_installs(f"{program} install {argument}") == []
+    assert read_call(f"{program} install {argument}").installs == []
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_only_a_package_name_leaves_a_call(program, argument):
     ],
 )
 def test_an_options_value_is_not_a_package(command):
-    assert [each.name for each in find_installs(command)] == ["tsx"]
+    assert [each.name for each in read_call(command).installs] == ["tsx"]
 
 
 @pytest.mark.parametrize(
@@ -98,4 +98,4 @@ def test_an_options_value_is_not_a_package(command):
     ],
 )
 def test_a_plain_range_and_extras_are_kept_and_any_other_choice_is_only_noted(command, asked):
-    assert [each.request for each in find_installs(command)] == [Request("a", **asked)]
+    assert [each.request for each in read_call(command).installs] == [Request("a", **asked)]
