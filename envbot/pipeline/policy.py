@@ -125,10 +125,15 @@ def _with_rules(
             accounts += by_way_in.get(way_in(item.provider, block), ())
         policy = replace(
             policy_for(item, rules, accounts),
-            changed=changeset.is_change and is_changed(item),
+            changed=changeset.is_change and (is_changed(item) or _is_at_risk(changeset, item)),
             risks=frozenset(["account-changed"] if (item.provider, item.name) in moves else []),
         )
         yield replace(item, policy=policy)
+
+
+def _is_at_risk(changeset: Changeset, item: EnvironmentPlan) -> bool:
+    """Say whether the change gives an entry another key or address, which its fields hide."""
+    return any(item.entry and item.entry.location in risk.about for risk in changeset.risks)
 
 
 def _denies(item: EnvironmentPlan, codes: Iterable[str]) -> bool:

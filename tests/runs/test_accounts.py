@@ -448,3 +448,18 @@ class TestDoctor:
         output = self.run(fleet, staging() | prod(), "--remove", "envbot-doctor-1")
         assert (output.status, output.out) == (0, "qoder/staging: clean up: ok\n")
         assert fleet.staging.environments == {}
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        file("staging", "QODER_RENAMED", web="s"),
+        staging(web="s")[STAGING].replace("api_key", "gateway: http://127.0.0.1:9\n    api_key"),
+    ],
+    ids=["a renamed secret", "another address"],
+)
+def test_a_rule_denies_a_change_of_account_that_leaves_the_entry_as_it_is(fleet, changed):
+    rules = {".github/envbot.yaml": "rules: [{name: r, deny: [account-changed]}]\n"}
+    fleet.pushed(staging(web="s") | rules)
+    review = fleet.review({STAGING: changed}, {"QODER_RENAMED": fleet.staging.token})
+    assert (review.status, codes(review)) == (1, ["policy"])
