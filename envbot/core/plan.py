@@ -200,6 +200,7 @@ class Omission:
     path: str | None  # None: the whole environment
     reason: str
     remedy: str
+    account: str = ""
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,8 @@ def _suggestion(suggestion: Suggestion, masker: Masker) -> dict[str, Any]:
 
 
 def _omission(omission: Omission, masker: Masker) -> dict[str, str | None]:
-    return {field: text and masker.mask(text) for field, text in asdict(omission).items()}
+    fields = asdict(omission) | {"account": omission.account or None}
+    return {field: text and masker.mask(text) for field, text in fields.items()}
 
 
 def _risk(risk: Risk, sentence: str, masker: Masker) -> dict[str, str | None]:

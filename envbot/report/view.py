@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from envbot.core.inventory import Listed
+from envbot.core.model import place_of
 from envbot.core.plan import Action, Omission
 from envbot.core.problems import Problem
 from envbot.core.report import Report
@@ -83,7 +84,8 @@ def build(
 
 def _omission(omission: Omission) -> str:
     field = f", `{omission.path}`" if omission.path else ""
-    return f"`{omission.name}` on {omission.provider}{field}: {omission.reason} {omission.remedy}"
+    place = place_of(omission.provider, omission.account)
+    return f"`{omission.name}` on {place}{field}: {omission.reason} {omission.remedy}"
 
 
 def _remarks(report: Report) -> Iterator[str]:

@@ -96,7 +96,8 @@ def write_edits(
     for edit, reason in refused:
         path = screens[edit.entry.file].label(edit.unit)
         log.debug("Sync leaves out %s of %s: %s", path, edit.entry.name, reason.text)
-        left_out += [reason.about(item.provider, item.name, path) for item in edit.items]
+        for item in edit.items:
+            left_out.append(reason.about(item.provider, item.name, path, item.account))
     return Synced(files, _as_written(items, written), tuple(left_out))
 
 
@@ -123,7 +124,7 @@ def _whole_omissions(items: Sequence[EnvironmentPlan], masker: Masker) -> Iterat
         name = item.name
         if item.live and not item.entry and not SecretScreen(masker).may_show(name):
             name = item.live.id
-        yield reason.about(item.provider, name)
+        yield reason.about(item.provider, name, account=item.account)
 
 
 def _choose_edits(
@@ -137,7 +138,7 @@ def _choose_edits(
     for entry in declarations.entries:
         item = planned.get((entry.file, entry.key, entry.provider))
         plans_by_entry[entry.file, entry.key].append(item)
-    names = {(entry.provider, entry.name) for entry in declarations.entries if entry.managed}
+    names = {(entry.place, entry.name) for entry in declarations.entries if entry.managed}
 
     chosen, refused = [], []
     for (file, _), plans in plans_by_entry.items():
@@ -186,7 +187,7 @@ def _claim_name(edit: _Edit, names: set[tuple[str, str]]) -> Reason | None:
     """Add a new name to `names`, or refuse it. A file's own check misses other files' names."""
     if edit.unit != NAME:
         return None
-    claims = {(item.provider, edit.live.name) for item in edit.items}
+    claims = {(item.place, edit.live.name) for item in edit.items}
     if claims & names:
         return omissions.TWIN
     names |= claims

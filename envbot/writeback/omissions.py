@@ -18,9 +18,11 @@ class Reason(NamedTuple):
     text: str
     remedy: str
 
-    def about(self, provider: str, name: str, path: str | None = None) -> Omission:
+    def about(
+        self, provider: str, name: str, path: str | None = None, account: str = ""
+    ) -> Omission:
         """Return the omission of one field, or without `path` of the whole environment."""
-        return Omission(provider, name, path, self.text, self.remedy)
+        return Omission(provider, name, path, self.text, self.remedy, account)
 
 
 CONFLICT = Reason("It was changed both in the repository and live.", _BY_HAND)
@@ -54,7 +56,7 @@ ORPHAN = Reason(
     "Restore its entry, or apply with `prune` to remove it.",
 )
 TWIN = Reason(
-    "Another environment on this provider has the same live name.",
+    "Another environment in this account has the same live name.",
     "Rename one of them, then run this again.",
 )
 

@@ -463,3 +463,13 @@ def test_a_rule_denies_a_change_of_account_that_leaves_the_entry_as_it_is(fleet,
     fleet.pushed(staging(web="s") | rules)
     review = fleet.review({STAGING: changed}, {"QODER_RENAMED": fleet.staging.token})
     assert (review.status, codes(review)) == (1, ["policy"])
+
+
+def test_sync_takes_a_rename_to_a_name_of_the_other_account_and_says_where_it_leaves_out(fleet):
+    fleet.pushed(staging(web="s", gone="s") | prod(api="p"))
+    fleet.staging.edit("web", {"name": "api"})
+    fleet.staging.archive("gone")
+    result = fleet.world.dispatch(**fleet.inputs())
+    assert "name: api" in fleet.world.github.read(fleet.world.github.head(1), STAGING).decode()
+    assert [each["account"] for each in report_of(result)["omissions"]] == ["staging"]
+    assert "`gone` on qoder/staging" in result.summary
