@@ -338,3 +338,10 @@ def test_a_single_file_that_is_left_with_only_a_further_script_is_not_removed(wo
     for key in ("setup_script", "startup_script"):
         world.push(files={"envs/a.yaml": f"name: build\nconfig:\n  {key}: make\n"}, **inputs)
         assert config_of(world)[key] == "make"
+
+
+@pytest.mark.parametrize("key", ["spec", "template_id", "build_script", "startup_script", "specs"])
+def test_at_the_top_of_a_file_its_key_is_only_a_warning_as_in_the_release(world, key):
+    world.declare(world.text({"a": {}}) + f"{key}: x\n")
+    output = world.cli("validate")
+    assert (output.status, "Move it under an environment's `config`" in output.out) == (0, True)

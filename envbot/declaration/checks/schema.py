@@ -172,8 +172,14 @@ def _check_top_level(document: Document) -> Iterator[Finding]:
     known = known_keys(document.format)
     meaningful = [key for key in document.data if not key.startswith(FREE_PREFIXES)]
     unknown = [key for key in meaningful if key not in known]
+    optional = {
+        field.key for traits in document.traits.values() for field in traits.optional_fields
+    }
     for key in unknown:
-        misplaced = section_of(key) or key in ("config", "provider", "environment_id")
+        # Files that were valid before envbot knew an optional field must stay so.
+        is_optional = nearest(key, config_keys()) in optional
+        is_inner = section_of(key) and not is_optional
+        misplaced = is_inner or key in ("config", "provider", "environment_id")
         misspelled = nearest(key, telling_keys(document.format))
         if key != key.lstrip():
             message = f"{quoted(key)} is indented with something other than plain spaces."
@@ -190,6 +196,8 @@ def _check_top_level(document: Document) -> Iterator[Finding]:
             remedy = "Remove it, or start its name with `x-` to keep it."
             if meant := nearest(key, known):
                 remedy = f"Did you mean `{meant}`? If not, start its name with `x-`."
+            elif is_optional:
+                remedy = "Move it under an environment's `config`, or start its name with `x-`."
             elif key == "extends":
                 remedy = "Give `extends` to each environment that is to have it."
             yield (key,), Problem("unknown-section", message, remedy, "warning")
