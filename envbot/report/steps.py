@@ -79,17 +79,17 @@ def _about_live_edits(report: Report, ways: _Ways) -> Iterator[str]:
     namesakes = Counter(item.name for item in report.items)
     reverts = False
     for item in filter(_can_sync, report.items):
-        label = "left alone" if item.keeps_drift else state_of(item, report.rules).label
-        reverts |= label == "update"
-        if label in _UNDECIDED and not held_by_rule(item):
+        label = state_of(item, report.rules).label
+        reverts |= label == "update" and item.overwrites_edit
+        keeps_some = len(item.written) < len(item.changes)
+        if (keeps_some or label in _UNDECIDED) and not held_by_rule(item):
             is_ambiguous = item.account or namesakes[item.name] > 1
             undecided[f"{item.place}/{item.name}" if is_ambiguous else item.name] = None
+    if reverts or undecided:
+        yield f"To keep the live edits, {ways.run('sync')}{' first' if reverts else ''}."
     if undecided:
         overwriting = _overwriting(list(undecided), report.arguments.get("apply", ""))
-        yield f"To keep the live edits, {ways.run('sync')}."
         yield f"To discard them, {ways.either(*overwriting)}."
-    elif reverts:
-        yield f"To keep the live edits, {ways.run('sync')} first."
 
 
 def _about_loose_ends(report: Report, tally: Counter[str], ways: _Ways) -> Iterator[str]:

@@ -202,3 +202,12 @@ def test_an_environment_that_someone_else_stamps_during_the_run_is_not_written(w
     )
     result = world.push(change(build="b"))
     assert (column(result, "outcome")["build"], world.cloud.writes) == ("failed", [])
+
+
+def test_a_conflict_under_keep_is_to_be_synced_first_and_not_after_it_is_overwritten(world):
+    world.push(described(a="1"))
+    world.edit("a", "hotfix")
+    number = world.reviewed(described(a="2"), on_drift="keep")
+    assert "`sync` first" in world.comment(number)
+    assert (world.merge(number, on_drift="keep").status, world.live()) == (0, {"a": "2"})
+    assert "To keep the live edits" not in world.comment(number)
