@@ -8,4 +8,4 @@ labels: true # a pull request carries a label for each of its risks
 
 rules:
   - name: keep what is in use
-    deny: [in-use]
+    deny: [in-use] # also holds a removal while the key cannot read sessions

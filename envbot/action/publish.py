@@ -26,14 +26,16 @@ _NOT_POSTED = "GitHub does not have this report"
 _SUMMARY_LIMIT = 1024 * 1024 - 16_384  # bytes, less room for a later failure of GitHub's
 
 
-def publish(run: Run, report: Report) -> tuple[EnvironmentPlan, ...]:
+def publish(
+    run: Run, report: Report, more_risks: Iterable[str] = ()
+) -> tuple[EnvironmentPlan, ...]:
     """Publish without GitHub's API, and return the items whose diffs the job summary shows."""
     summary = _announce(run, report)
     folder = Path(tempfile.mkdtemp(prefix="envbot-", dir=_scratch(run)))
     folder.chmod(0o755)  # a container writes as root, and the later steps are not root
     (folder / "report.md").write_text(summary.text, encoding="utf-8")
     (folder / "report.json").write_text(json_report.render(report, run.masker), encoding="utf-8")
-    codes = risk_codes(report)
+    codes = sorted({*risk_codes(report), *more_risks})
     outputs = {
         "has_changes": _answer(report, report.has_changes),
         "has_drift": _answer(report, report.has_drift),

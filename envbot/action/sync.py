@@ -1,10 +1,12 @@
 """Sync keeps one pull request that writes the live edits into the deploy branch's tip."""
 
+from functools import partial
+
 from envbot.action.job import Job
 from envbot.action.propose import propose
-from envbot.action.publish import post_title
+from envbot.action.publish import post, post_title
 from envbot.github import commits
-from envbot.github.proposals import Proposal
+from envbot.github.proposals import Proposal, withdraw
 from envbot.pipeline.sync import sync as sync_files
 
 
@@ -13,4 +15,9 @@ def sync(job: Job) -> bool:
     job = job.under_settings_at(tip)
     report, files = sync_files(job.run, job.paths, job.tree_at(tip))
     title = post_title(job, "sync live edits into")
-    return propose(job, Proposal("sync", job.key), title, job.signed(report, tip), files)
+    if not propose(job, Proposal("sync", job.key), title, job.signed(report, tip), files):
+        return False
+    if job.former_key == job.key or job.run.settings.only:
+        return True
+    # One from before the settings file would stay open beside it, with stale values.
+    return post(job.run, partial(withdraw, job.api, Proposal("sync", job.former_key)), "notice")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from envbot.action.job import Job
-from envbot.action.publish import publish
+from envbot.action.publish import publish, risk_codes
 from envbot.action.unmerged import EXCUSED, plan_unmerged
 from envbot.core.plan import EnvironmentPlan, Outcome
 from envbot.core.problems import EnvbotError, Problem
@@ -13,7 +13,7 @@ from envbot.github import comments
 from envbot.github.event import QueueEvent
 from envbot.pipeline.decide import decide
 from envbot.pipeline.load import Changeset, load_changeset
-from envbot.pipeline.offline import validation_report
+from envbot.pipeline.offline import bare_comparison, validation_report
 from envbot.report.notes import note_text
 
 
@@ -31,7 +31,7 @@ def validate(job: Job) -> bool:
     compares = changeset.changes_files and not job.run.settings.offline
     if event.queue and event.queue.base_ref == job.branch and compares:
         report = replace(report, problems=(*report.problems, *_holds(job, event.queue, changeset)))
-    publish(job.run, job.signed(report, event.sha))
+    publish(job.run, job.signed(report, event.sha), risk_codes(bare_comparison(job.run, changeset)))
     return not report.failed
 
 

@@ -35,7 +35,7 @@ _REPORTING = {
 }
 _OTHERS = {
     "init": "Write a starter declaration, the settings file and the workflows.",
-    "doctor": "Prove a provider's contract on a disposable live environment.",
+    "doctor": "Prove a provider's contract on disposable live environments.",
     "action": "The GitHub Action's entry point: reads GITHUB_* and INPUT_*.",
     "demo": "Show the whole loop on local stand-ins. Needs no account.",
     "sandbox": "Leave the providers' stand-ins running, to try your own file.",

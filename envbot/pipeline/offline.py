@@ -29,6 +29,12 @@ def validation_report(run: Run, changeset: Changeset) -> Report:
     return replace(report_of(plan, "validate"), items=declared)
 
 
+def bare_comparison(run: Run, changeset: Changeset) -> Report:
+    """Return what the change does to the files, judged by nothing. It shows the change's risks."""
+    items = _compared(run, changeset) if changeset.is_change and changeset.valid else []
+    return report_of(_plan_of(changeset, items), "review")
+
+
 def offline_report(run: Run, changeset: Changeset, kind: Kind, reason: str) -> Report:
     """Compare the base with the head. `reason` says why live state is not looked at."""
     if not changeset.valid:

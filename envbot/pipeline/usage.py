@@ -79,7 +79,7 @@ def _scan_accounts(
         try:
             return scan(account.client, run.settings.usage_days)
         except ProviderError as error:
-            return _unread(wanted[account], error)
+            return _unread(run, wanted[account], error)
 
     try:
         results = list(side_by_side(try_to_scan, wanted, _ACCOUNTS_AT_ONCE))
@@ -95,12 +95,14 @@ def _scan_accounts(
     return scans, notices
 
 
-def _unread(items: Sequence[EnvironmentPlan], error: ProviderError) -> Problem:
+def _unread(run: Run, items: Sequence[EnvironmentPlan], error: ProviderError) -> Problem:
     names = _listed(item.name for item in items)
     message = f"It is not known who uses {names} on {items[0].place}. {error.problem.message}"
     remedy = "Run again to find out."
     if not error.transient:
-        remedy = "Let the credential read sessions and deployments, or set `usage_days` to 0."
+        remedy = "Let the credential read sessions and deployments."
+        if not any("in-use" in rule.deny for rule in run.rules):  # else 0 holds every removal
+            remedy += " To stop asking, set `usage_days` to 0."
     about = tuple(entry.location for item in items if (entry := item.entry or item.base))
     return Problem("usage-unknown", message, remedy, "notice", about=about)
 

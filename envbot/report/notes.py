@@ -61,7 +61,10 @@ SENTENCES = {
     "still-referred": "It stays, because `{file}` still refers to it.",
     # The gate holds a write.
     "breaks-rule": "It breaks {rules} in the settings file, which `overwrite` does not lift.",
-    "rule-unjudged": ("It waits, because {codes} could not be checked and is denied by {rules}."),
+    "rule-unjudged": (
+        "It waits, because {codes} could not be checked and is denied by {rules}. Let that check "
+        "run, or take it out of `deny`."
+    ),
     "errors-first": "Nothing is written while there is an error.",
     "unseen-edit": "It holds a live edit that nobody has been shown.",
     "removal-loses-edit": (

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.runs.world import codes, column, described, envbot, report_of, scripted, write
+from tests.runs.world import codes, column, described, envbot, failure, report_of, scripted, write
 
 SETTINGS = ".github/envbot.yaml"
 LIMITED = {"config": {"networking": {"type": "limited"}}}
@@ -240,3 +240,26 @@ def test_the_drift_issue_carries_over_when_an_input_moves_into_the_file(world):
     world.edit("a", "1")
     world.nightly()
     assert [issue["state"] for issue in world.github.issues.values()] == ["closed"]
+
+
+def test_the_sync_pull_request_is_replaced_when_an_input_moves_into_the_file(world):
+    world.push(files={"envs/a.yaml": world.text(described(a="1"))}, path="envs")
+    world.edit("a", "hotfix")
+    world.dispatch(path="envs")
+    world.push(files={SETTINGS: "path: envs\n"})
+    assert world.dispatch().status == 0
+    assert [pull["state"] for pull in world.github.pulls.values()] == ["closed", "open"]
+
+
+def test_a_queue_entry_gives_the_risks_that_its_files_show(world):
+    world.push(described(a="1", b="1"))
+    queued = world.run(world.github.merge_group_event(world.reviewed(described(a="1"))))
+    assert queued.outputs["risks"] == '["removal"]'
+
+
+@pytest.mark.parametrize(("rules", "advised"), [("[]", True), ("[{name: r, deny: in-use}]", False)])
+def test_turning_usage_off_is_not_advised_where_that_would_hold_the_removal(world, rules, advised):
+    world.push(files=world.files(described(a="1", b="1")) | {SETTINGS: f"rules: {rules}\n"})
+    world.cloud.intercept = lambda request: failure(403) if "sessions" in request.path else None
+    comment = world.comment(world.reviewed(described(a="1")))
+    assert ("`usage_days`" in comment, "take it out of `deny`" in comment) == (advised, not advised)
