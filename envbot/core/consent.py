@@ -9,6 +9,7 @@ from envbot.core.reviews import (
     REMOVALS,
     Review,
     deed_of,
+    edit_fingerprint,
     field_fingerprint,
     fingerprint,
     ids_of,
@@ -58,13 +59,26 @@ def agrees_to_whole(consent: Consent, item: EnvironmentPlan) -> bool:
     # With `on_drift: revert` a team has said that even a bot's merge may revert plain drift.
     conflicts = any(change.origin is Origin.CONFLICT for change in item.changes)
     bots_count = consent.on_drift == "revert" and item.action is Action.UPDATE and not conflicts
+    showing = []
     for review in _unspent(consent, item):
         # Under another's stamp, a conflict with an earlier merge looks like drift from here on.
         may_hide_conflict = review.earlier and item.applied_elsewhere
         counts = review.attended or (bots_count and not may_hide_conflict)
         if counts and state in review.shown.seen:
-            return True
-    return state in consent.seen
+            showing.append(review)
+    return state in consent.seen or (bool(showing) and _show_every_edit(showing, item, state))
+
+
+def _show_every_edit(reviews: Sequence[Review], item: EnvironmentPlan, state: str) -> bool:
+    """Say whether each of the state's edits was one when these reviews showed it.
+
+    A state can come back after a sync, and a value in it that was then as declared is now an edit.
+    A review of envbot 1.0 names only the state.
+    """
+    if item.action is not Action.UPDATE or any(each.shown.deeds is None for each in reviews):
+        return True
+    edits = [edit_fingerprint(state, x.path) for x in item.written if x.edited_outside]
+    return all(any(edit in review.shown.seen for review in reviews) for edit in edits)
 
 
 def agrees_to_field(consent: Consent, item: EnvironmentPlan, change: Change) -> bool:

@@ -115,6 +115,11 @@ def field_fingerprint(state: str, path: str) -> str:
     return digest([state, path], 16)
 
 
+def edit_fingerprint(state: str, path: str) -> str:
+    """Name one edited field of a live state that a review overwrites altogether."""
+    return digest([state, path, "edit"], 16)
+
+
 def fingerprints_shown(items: Iterable[EnvironmentPlan]) -> frozenset[str]:
     """Return what a person who saw these items agreed to lose. An edit shown as staying is not.
 
@@ -125,11 +130,15 @@ def fingerprints_shown(items: Iterable[EnvironmentPlan]) -> frozenset[str]:
         if not item.live or not _goes_ahead(item) or item.disposal == "keep":
             continue
         unstamped = [change.path for change in item.written if not change.stamped]
+        if not (unstamped or item.adopts_self_hosted or item.action is Action.REMOVE):
+            continue
+        state = fingerprint(item.place, item.live)
         if item.keeps_drift:
-            state = fingerprint(item.place, item.live)
             shown |= {field_fingerprint(state, path) for path in unstamped}
-        elif unstamped or item.adopts_self_hosted or item.action is Action.REMOVE:
-            shown.add(fingerprint(item.place, item.live))
+            continue
+        shown.add(state)
+        if item.action is Action.UPDATE:
+            shown |= {edit_fingerprint(state, path) for path in unstamped}
     return frozenset(shown)
 
 

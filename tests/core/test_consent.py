@@ -367,7 +367,7 @@ def test_a_values_id_stays_as_comments_have_stored_it():
 def test_a_create_does_not_keep_what_follows_it_out_of_the_record():
     live = applied(OLD, **CONFLICT)
     (create,) = plan([entry("other")], [])
-    assert record([create, planned(live)], False).seen == {fingerprint("qoder", live)}
+    assert fingerprint("qoder", live) in record([create, planned(live)], False).seen
 
 
 def test_an_earlier_merges_field_under_a_laptops_stamp_is_a_conflict():

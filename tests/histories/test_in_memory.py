@@ -1,6 +1,7 @@
 """ENVBOT_HISTORIES sets how many seeded histories the pure core plays, and as many of fleets."""
 
 import os
+from dataclasses import replace
 
 import pytest
 
@@ -37,6 +38,21 @@ def test_no_unseen_edit_is_lost_no_twin_is_made_and_nothing_foreign_is_touched(f
             play(seed)
         except AssertionError as error:
             raise AssertionError(f"History {seed}: {error}") from error
+
+
+def test_a_state_that_comes_back_after_a_sync_has_no_consent_for_its_new_edit():
+    history = History(MemoryWorld(0), 0, on_drift="revert")
+    file = min(history.main)
+    entry = history.main[file]
+    (id,) = (id for id, found in history.world.live().items() if found.name == entry.name)
+    history.edit(id, pip="hotfix")
+    number = history.open({file: replace(entry, description="reviewed")})
+    history.edit(id, description="raced", note="added")
+    history.merge(number, weather="calm")  # held
+    history.push({file: replace(history.main[file], note="added")}, "calm")  # as sync would
+    history.edit(id, description="first", note="")
+    history.push(history.added(), "calm")
+    assert history.world.live()[id].note == ""
 
 
 @pytest.mark.parametrize(
