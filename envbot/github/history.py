@@ -58,7 +58,7 @@ class MergeLog:
         self._merges: dict[int, Merge] = {}
         self._merges_of: dict[str, list[Merge]] = {}  # by commit
         self._known_commits: set[tuple[str, datetime]] = set()  # of pull requests already found
-        self._stacked = False
+        self._stacked: set[int] = set()  # the pull requests that are layers of a stack
         self._line: _Line | None = None
         self._changes: Iterable[Commit] | None = None
         self.unexplained: list[Commit] = []  # pushed now, and GitHub names no pull request for them
@@ -81,10 +81,8 @@ class MergeLog:
                 self._ask_about_pushed(commit)
                 if self.ended or before is None or self._line.next_sha == before:
                     break
-            if self._stacked and before:  # one merge commit can land all the layers of a stack
-                landed = self._api.repository.compare(before, after).commits
-                for commit in islice(landed, MOST_LOOK_UPS):
-                    self._ask_about(commit, earlier=False)
+            if self._stacked and before:
+                self._ask_about_layers(before, after, earlier=False)
 
     def ask_again(self, patient: bool) -> None:
         """Ask again about the unexplained commits. GitHub's index lags, by up to a minute."""
@@ -115,8 +113,11 @@ class MergeLog:
         """Add the earlier merges that changed no declaration, whose comments may show others'."""
         with github_errors("list the commits before the push", "contents: read"):
             for commit in islice(self._line or (), MOST_LOOK_UPS):
-                if any(merge.finished for merge in self._ask_about(commit, earlier=True)):
+                merges = self._ask_about(commit, earlier=True)
+                if any(merge.finished for merge in merges):
                     return
+                if len(commit.parents) > 1 and any(m.number in self._stacked for m in merges):
+                    self._ask_about_layers(commit.parents[0].sha, commit.sha, earlier=True)
 
     def files_changed(self, number: int) -> list[str]:
         with github_errors(f"list the files of pull request {number}", "pull-requests: read"):
@@ -126,6 +127,11 @@ class MergeLog:
                 if file.status == "renamed":
                     changed.append(file.previous_filename)
             return changed
+
+    def _ask_about_layers(self, before: str, after: str, earlier: bool) -> None:
+        """Find the lower layers of a stack, since one merge commit can land them all."""
+        for commit in islice(self._api.repository.compare(before, after).commits, MOST_LOOK_UPS):
+            self._ask_about(commit, earlier)
 
     def _ask_about_pushed(self, commit: Commit) -> None:
         if _signature(commit) in self._known_commits:
@@ -165,7 +171,8 @@ class MergeLog:
         if not pull.merged_at:
             return False
         stack = _stack_of(pull)
-        self._stacked |= bool(stack)
+        if stack:
+            self._stacked.add(pull.number)
         return bool((stack["base"]["ref"] if stack else pull.base.ref) == self._branch)
 
     def _merge(self, pull: PullRequest, earlier: bool) -> Merge:

@@ -402,6 +402,23 @@ def test_a_stack_is_reviewed_against_the_deploy_branch_and_lands_with_its_consen
     assert ["1 updated" in world.comment(lower), "2 updated" in world.comment(upper)] == [True] * 2
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_a_lost_stack_whose_layers_undo_each_other_is_settled_by_the_next_merge(world, method):
+    """Such a merge commit changes no declaration, so the folder's history hides its layers."""
+    world.github.merge_together([world.reviewed(change(b="lost"))], method)
+    lower = world.reviewed(change("a", b="lost"))
+    below = world.github.pulls[lower]["head"]
+    world.github.commit("upper", {FILE: world.text(change(b="lost"))}, start=below)
+    upper = world.github.open_pull("upper", base=below)
+    world.github.stack(lower, upper)
+    world.review(upper)
+    world.github.merge_together([lower, upper], method)
+    assert "Merge to apply" in world.comment(lower)
+    assert world.merge(world.reviewed(change(b="lost", middle="next"))).status == 0
+    assert world.live() == {"a": "first", "middle": "next", "b": "lost"}
+    assert "Merge to apply" not in world.comment(lower) + world.comment(upper)
+
+
 def test_a_pull_request_is_reviewed_when_its_base_becomes_the_deploy_branch(world):
     world.github.commit("release", {"README.md": "Hello"})
     number = world.open(change(a="second"), base="release")
