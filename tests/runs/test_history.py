@@ -27,6 +27,14 @@ def unrelated(world):
     return world.reviewed(files={f"notes-{len(world.github.pulls)}.md": "Hello"})
 
 
+def stacked_on(world, lower, environments):
+    below = world.github.pulls[lower]["head"]
+    world.github.commit("upper", {FILE: world.text(environments)}, start=below)
+    upper = world.github.open_pull("upper", base=below)
+    world.github.stack(lower, upper)
+    return upper
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_consent_from_a_batch_is_used_once_and_only_the_related_pull_request_hears(world, method):
     other = unrelated(world)
@@ -390,10 +398,7 @@ class TestAStaleTestMerge:
 def test_a_stack_is_reviewed_against_the_deploy_branch_and_lands_with_its_consent(world, method):
     world.edit("b", "hotfix")
     lower = world.reviewed(change(a="lower"))
-    below = world.github.pulls[lower]["head"]
-    world.github.commit("upper", {FILE: world.text(change(a="lower", b="upper"))}, start=below)
-    upper = world.github.open_pull("upper", base=below)
-    world.github.stack(lower, upper)
+    upper = stacked_on(world, lower, change(a="lower", b="upper"))
     assert codes(world.review(upper)) == ["stacked"]
     assert "not yet applied" not in world.comment(upper)
     world.github.merge_together([lower, upper], method)
@@ -405,12 +410,10 @@ def test_a_stack_is_reviewed_against_the_deploy_branch_and_lands_with_its_consen
 @pytest.mark.parametrize("method", METHODS)
 def test_a_lost_stack_whose_layers_undo_each_other_is_settled_by_the_next_merge(world, method):
     """Such a merge commit changes no declaration, so the folder's history hides its layers."""
+    # This lost merge leaves something pending, which makes the next one look at every merge.
     world.github.merge_together([world.reviewed(change(b="lost"))], method)
     lower = world.reviewed(change("a", b="lost"))
-    below = world.github.pulls[lower]["head"]
-    world.github.commit("upper", {FILE: world.text(change(b="lost"))}, start=below)
-    upper = world.github.open_pull("upper", base=below)
-    world.github.stack(lower, upper)
+    upper = stacked_on(world, lower, change(b="lost"))
     world.review(upper)
     world.github.merge_together([lower, upper], method)
     assert "Merge to apply" in world.comment(lower)
